@@ -1,0 +1,105 @@
+"""Expressions as written, each with its place in the source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from attrs import field, frozen
+
+from dsl.errors import Span
+
+
+@frozen
+class Written:
+    """Anything that stands in a source. Equality ignores where."""
+
+    span: Span = field(eq=False, repr=False, kw_only=True)
+
+
+@frozen
+class Number(Written):
+    """A literal. Its span covers the digits alone, so that `train` can rewrite them."""
+
+    value: float
+    fit: bool = False
+
+
+@frozen
+class Text(Written):
+    value: str
+
+
+@frozen
+class Name(Written):
+    name: str
+
+
+@frozen
+class Subscript(Written):
+    name: str
+    indices: tuple[Expression, ...]
+
+
+@frozen
+class Field(Written):
+    owner: Expression
+    name: str
+
+
+@frozen
+class Call(Written):
+    """A function, distribution or kind of evidence. Checking moves `keywords` into `arguments`."""
+
+    name: str
+    arguments: tuple[Expression, ...]
+    keywords: tuple[tuple[Name, Expression], ...] = ()
+    fit: bool = False
+
+
+@frozen
+class Unary(Written):
+    operator: str  # - not
+    operand: Expression
+
+
+@frozen
+class Binary(Written):
+    operator: str  # + - * / % < <= > >= == != and or
+    left: Expression
+    right: Expression
+
+
+@frozen
+class Conditional(Written):
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+
+
+Expression = Number | Text | Name | Subscript | Field | Call | Unary | Binary | Conditional
+
+
+def parts(expression: Expression) -> tuple[Expression, ...]:
+    """The expressions directly inside one."""
+    match expression:
+        case Subscript(_, indices):
+            return indices
+        case Field(owner, _):
+            return (owner,)
+        case Call(_, arguments, keywords):
+            return arguments + tuple(value for _, value in keywords)
+        case Unary(_, operand):
+            return (operand,)
+        case Binary(_, left, right):
+            return left, right
+        case Conditional(condition, then, otherwise):
+            return condition, then, otherwise
+    return ()
+
+
+def walk(expression: Expression) -> Iterator[Expression]:
+    """An expression and all that it contains, outermost first."""
+    pending = [expression]
+    while pending:
+        yield (current := pending.pop())
+        pending.extend(reversed(parts(current)))

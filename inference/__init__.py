@@ -1,0 +1,1 @@
+"""Priors, words, moves and chains. Knows no syntax and no file."""

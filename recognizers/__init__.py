@@ -1,0 +1,1 @@
+"""From images to evidence and pattern matches."""

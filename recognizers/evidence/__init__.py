@@ -1,0 +1,1 @@
+"""The log-odds that a box shows a terminal."""
