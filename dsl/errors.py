@@ -1,10 +1,13 @@
 """Places in a grammar's text, and the messages that point at them."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from attrs import field, frozen
 
 from recognizers.errors import InputError
+
+MOST_MISTAKES = 50  # checking stops after this many
 
 
 @frozen(eq=False)
@@ -29,6 +32,12 @@ class Span:
     @property
     def text(self) -> str:
         return self.source.text[self.start : self.end]
+
+    def tail(self, length: int) -> "Span":
+        """The last characters of this span; with none, the place just after it."""
+        text, start = self.source.text, self.end - length
+        line = self.line + text.count("\n", self.start, start)
+        return Span(self.source, line, start - text.rfind("\n", 0, start), start, self.end)
 
 
 @frozen
@@ -58,3 +67,12 @@ class GrammarError(InputError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message that offers the known name most like a misspelt one, or nothing."""
+    from difflib import get_close_matches
+
+    folded = {each.casefold(): each for each in known if each != name}
+    close = get_close_matches(name[:100].casefold(), folded, n=1, cutoff=0.7)
+    return f"; did you mean `{folded[close[0]]}`?" if close else ""

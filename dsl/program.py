@@ -13,7 +13,7 @@ class Program:
     constants: dict[str, float]
     terminals: dict[str, Terminals]  # the declaration of each, in declared order
     looks: tuple[Look, ...]  # one for each terminal, in the same order
-    productions: tuple[Production, ...]
+    productions: tuple[Production, ...]  # those that `start` can reach, rule by rule
     patterns: tuple[Pattern, ...]
     start: str | None  # None if the main file has no production
     rectify: bool

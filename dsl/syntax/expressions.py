@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from dsl.errors import Span
 
@@ -18,7 +18,7 @@ class Written:
 
 @frozen
 class Number(Written):
-    """A literal. Its span covers the digits alone, so that `train` can rewrite them."""
+    """A literal. Its span covers the sign and digits alone, so that `train` can rewrite them."""
 
     value: float
     fit: bool = False
@@ -103,3 +103,22 @@ def walk(expression: Expression) -> Iterator[Expression]:
     while pending:
         yield (current := pending.pop())
         pending.extend(reversed(parts(current)))
+
+
+def rebuilt(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    """A copy of an expression with each of its `parts` changed."""
+    match expression:
+        case Subscript(_, indices):
+            return evolve(expression, indices=tuple(map(change, indices)))
+        case Field(owner, _):
+            return evolve(expression, owner=change(owner))
+        case Call(_, arguments, keywords):
+            keywords = tuple((name, change(value)) for name, value in keywords)
+            return evolve(expression, arguments=tuple(map(change, arguments)), keywords=keywords)
+        case Unary(_, operand):
+            return evolve(expression, operand=change(operand))
+        case Binary(_, left, right):
+            return evolve(expression, left=change(left), right=change(right))
+        case Conditional(condition, then, otherwise):
+            return Conditional(change(condition), change(then), change(otherwise), span=expression.span)
+    return expression

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from attrs import frozen
+from attrs import field, frozen
 
 from dsl.syntax.expressions import Call, Expression, Name, Written
+from dsl.syntax.signatures import Kind
 
 
 @frozen
@@ -22,6 +23,7 @@ class Constant(Written):
 class Terminals(Written):
     names: tuple[Name, ...]
     evidence: Expression | None
+    transparent: bool = False  # hides only terminals of its own name
 
 
 @frozen
@@ -79,7 +81,10 @@ class Child(Written):
 
 @frozen
 class Production(Written):
-    """Checking orders `attributes` so that each follows all that it needs, its indices' counts included."""
+    """Checking orders `attributes` so that each follows all that it needs, its indices' counts included.
+
+    It also fills in `kinds`, for each parameter and attribute, and `counts`, for each index.
+    """
 
     symbol: str
     parameters: tuple[Name, ...]
@@ -87,6 +92,8 @@ class Production(Written):
     attributes: tuple[Draw | Definition, ...] = ()
     requirements: tuple[Requirement, ...] = ()
     weight: Expression | None = None
+    kinds: dict[str, Kind] = field(factory=dict, eq=False)
+    counts: dict[str, Expression] = field(factory=dict, eq=False)
 
 
 @frozen

@@ -1,0 +1,1 @@
+"""What a grammar must satisfy beyond its syntax."""
