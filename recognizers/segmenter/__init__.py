@@ -1,0 +1,1 @@
+"""Training the network behind `Onnx` evidence. Only this package needs PyTorch."""
