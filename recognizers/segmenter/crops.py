@@ -34,7 +34,7 @@ def draw_crop(examples: Sequence[Example], backgrounds: Sequence[Image.Image], r
     if rng.random() < 0.06:
         image, boxes, mask = _background(backgrounds, rng), np.zeros((0, 5)), None
     else:
-        image, boxes, mask = _cut(examples[rng.integers(len(examples))], rng)
+        image, boxes, mask = _cut(examples[int(rng.integers(len(examples)))], rng)
         if rng.random() < 0.4:
             blocked = _obstruction(rng)
             texture = _scenery(backgrounds, rng) if backgrounds and rng.random() < 0.7 else _leaves(rng)
@@ -73,8 +73,8 @@ def _noise(cells: int, rng: Generator) -> np.ndarray:
 
 def _obstruction(rng: Generator) -> Image.Image:
     """Ragged blobs, solid or full of gaps."""
-    field = _noise(rng.integers(3, 8), rng) + 0.35 * _noise(16, rng)
-    field += rng.uniform(0.1, 0.6) * _noise(rng.integers(40, 128), rng)
+    field = _noise(int(rng.integers(3, 8)), rng) + 0.35 * _noise(16, rng)
+    field += rng.uniform(0.1, 0.6) * _noise(int(rng.integers(40, 128)), rng)
     level = np.quantile(field[::8, ::8], 1 - rng.uniform(0.08, 0.45))
     return Image.fromarray((np.clip((field - level) * rng.uniform(4, 20), 0, 1) * 255).astype(np.uint8))
 
@@ -87,7 +87,7 @@ def _leaves(rng: Generator) -> Image.Image:
 
 
 def _scenery(backgrounds: Sequence[Image.Image], rng: Generator) -> Image.Image:
-    image = backgrounds[rng.integers(len(backgrounds))]
+    image = backgrounds[int(rng.integers(len(backgrounds)))]
     span = min(image.size) * rng.uniform(0.2, 0.9)
     left, top = rng.uniform(0, image.width - span), (image.height - span) * rng.random() ** 2
     return image.resize(_SIZE, Image.Resampling.BILINEAR, (left, top, left + span, top + span))
@@ -101,7 +101,9 @@ def _background(backgrounds: Sequence[Image.Image], rng: Generator) -> Image.Ima
         image = _leaves(rng)
     else:
         grain = rng.standard_normal((*_SIZE, rng.choice([1, 3])), np.float32) * rng.choice([0, 5, 30, 80])
-        image = Image.fromarray(np.clip(rng.uniform(0, 255) + rng.normal(0, 20, 3) + grain, 0, 255).astype("B"))
+        image = Image.fromarray(
+            np.clip(rng.uniform(0, 255) + rng.normal(0, 20, 3) + grain, 0, 255).astype("B")
+        )
     if rng.random() < 0.3:
         ImageDraw.Draw(image).polygon([(0, 0), (rng.uniform(0, CROP), 0), (0, rng.uniform(0, CROP))], "black")
     return image

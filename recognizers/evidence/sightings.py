@@ -1,0 +1,121 @@
+"""From the maps of the project's own networks to evidence: boxes, each with its odds."""
+
+import numpy as np
+from attrs import frozen
+
+from recognizers.evidence.boxes import overlap
+from recognizers.evidence.layers import Layer
+from recognizers.evidence.layout import CENTRE, INSIDE, SIDES
+from recognizers.evidence.scene import BOTTOM, EVIDENCE, LEFT, NO_OWNER, RIGHT, TOP
+from recognizers.jit import entry, kernel
+
+_FAINTEST = -2.2  # log-odds of the weakest centre that is looked at
+_SAME_THING = 0.35  # overlap
+_FIRST_SIDE = SIDES.start
+
+
+@frozen
+class Calibration:
+    """A sighting's evidence is `slope` times the log-odds of its centre, plus `offset`."""
+
+    slope: float = 7.0
+    offset: float = 10.0
+    absent: float = 8.0  # nats against a box on what is plainly something else
+    guess: float = 1.0  # how far the network's guess at what lies behind an obstruction counts
+
+
+def probability(log_odds: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def find_sightings(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One class's distinct boxes, in cells, with the log-odds of their centres; and each cell's owner."""
+    centre = np.pad(maps[CENTRE], 1, constant_values=-np.inf)
+    across = np.maximum(np.maximum(centre[:, :-2], centre[:, 2:]), centre[:, 1:-1])
+    highest = np.maximum(np.maximum(across[:-2], across[2:]), np.maximum(across[1:-1], _FAINTEST))
+    peaks = np.argwhere(maps[CENTRE] >= highest)
+    peaks = np.ascontiguousarray(peaks[np.argsort(-maps[CENTRE][tuple(peaks.T)], kind="stable")])
+    boxes, owners = np.zeros((len(peaks), 6)), np.full(maps.shape[1:], NO_OWNER, np.int32)
+    return boxes[: _collect(maps, peaks, boxes, owners)], owners
+
+
+def sighted_layer(
+    maps: np.ndarray, found: tuple[np.ndarray, np.ndarray], blocked: np.ndarray, calibration: Calibration
+) -> Layer:
+    boxes, owners = found[0].copy(), found[1]
+    boxes[:, EVIDENCE] = calibration.slope * boxes[:, EVIDENCE] + calibration.offset
+    seen = calibration.absent * np.clip(maps[INSIDE] / 4, -1, 0)
+    guessed = calibration.guess * np.clip(maps[INSIDE] + 2, -4, 2)
+    return Layer(seen + blocked * (guessed - seen), boxes, owners)
+
+
+@entry
+def _collect(maps: np.ndarray, peaks: np.ndarray, boxes: np.ndarray, owners: np.ndarray) -> int:
+    rows, columns = owners.shape
+    count = 0
+    for number in range(len(peaks)):
+        row, column = peaks[number, 0], peaks[number, 1]
+        box = _box_at(maps, row, column)
+        owner = owners[row, column]
+        if owner != NO_OWNER and overlap(boxes, owner, box) > _SAME_THING:
+            continue
+        box = _voted(maps, _voted(maps, box))
+        if owner != NO_OWNER and overlap(boxes, owner, box) > _SAME_THING:
+            continue
+        found = boxes[count]
+        found[LEFT], found[TOP] = max(box[0], 0.0), max(box[1], 0.0)
+        found[RIGHT], found[BOTTOM] = min(box[2], float(columns)), min(box[3], float(rows))
+        found[EVIDENCE] = maps[CENTRE, row, column]
+        for y in range(int(found[TOP]), int(np.ceil(found[BOTTOM]))):
+            for x in range(int(found[LEFT]), int(np.ceil(found[RIGHT]))):
+                rival = owners[y, x]
+                if rival == NO_OWNER or 2 * _off_centre(boxes, count, x, y) < _off_centre(boxes, rival, x, y):
+                    owners[y, x] = count
+        count += 1
+    return count
+
+
+Box = tuple[float, float, float, float]
+
+
+@kernel
+def _off_centre(boxes: np.ndarray, number: int, x: int, y: int) -> float:
+    """How far a cell is from the middle of a box, which is 1 at its edge; the inner half counts as equal."""
+    box = boxes[number]
+    across = abs(2 * x + 1 - box[LEFT] - box[RIGHT]) / (box[RIGHT] - box[LEFT])
+    return max(across, abs(2 * y + 1 - box[TOP] - box[BOTTOM]) / (box[BOTTOM] - box[TOP]), 0.25)
+
+
+@kernel
+def _box_at(maps: np.ndarray, row: int, column: int) -> Box:
+    x, y = column + 0.5, row + 0.5
+    return (
+        x - np.exp(maps[_FIRST_SIDE, row, column]),
+        y - np.exp(maps[_FIRST_SIDE + 1, row, column]),
+        x + np.exp(maps[_FIRST_SIDE + 2, row, column]),
+        y + np.exp(maps[_FIRST_SIDE + 3, row, column]),
+    )
+
+
+@kernel
+def _voted(maps: np.ndarray, box: Box) -> Box:
+    """Each side as the cells of the box see it. Those near a side know it best."""
+    left = top = right = bottom = 0.0
+    for_left = for_top = for_right = for_bottom = 1e-12
+    for row in range(int(max(box[1], 0.0)), int(min(np.ceil(box[3]), maps.shape[1]))):
+        for column in range(int(max(box[0], 0.0)), int(min(np.ceil(box[2]), maps.shape[2]))):
+            x, y = column + 0.5, row + 0.5
+            said = _box_at(maps, row, column)
+            trust = 1 / (1 + np.exp(-maps[CENTRE, row, column])) ** 2
+            if not (said[0] < box[2] - 0.5 and said[2] > box[0] + 0.5):
+                trust *= 1e-3
+            weight = trust / (2 + x - said[0]) ** 2
+            left, for_left = left + weight * said[0], for_left + weight
+            weight = trust / (2 + y - said[1]) ** 2
+            top, for_top = top + weight * said[1], for_top + weight
+            weight = trust / (2 + said[2] - x) ** 2
+            right, for_right = right + weight * said[2], for_right + weight
+            weight = trust / (2 + said[3] - y) ** 2
+            bottom, for_bottom = bottom + weight * said[3], for_bottom + weight
+    voted = (left / for_left, top / for_top, right / for_right, bottom / for_bottom)
+    return voted if voted[2] > voted[0] and voted[3] > voted[1] else box
