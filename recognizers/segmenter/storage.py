@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import onnx
 import torch
 from onnxruntime import quantization
