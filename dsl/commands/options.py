@@ -32,10 +32,10 @@ def add_constants(parser: argparse.ArgumentParser) -> None:
 
 class _SetConstant(argparse.Action):
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
-        name, _, value = values.partition("=")
-        if not (name.strip() and math.isfinite(number := _number(value))):
-            raise argparse.ArgumentError(self, f"expected NAME=NUMBER, such as floors=4, not {values!r}")
-        namespace.constants = namespace.constants | {name.strip(): number}
+        name, _, value = map(str.strip, values.partition("="))
+        if not (name and value):
+            raise argparse.ArgumentError(self, f"expected NAME=VALUE, such as floors=4, not {values!r}")
+        namespace.constants = namespace.constants | {name: value}
 
 
 def _number(text: str) -> float:

@@ -1,0 +1,1 @@
+"""The scope-grammar paper's likelihood: a boosted mixture of Haar-like features."""
