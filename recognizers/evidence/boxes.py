@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from recognizers.evidence.haar.boxes import haar_evidence
 from recognizers.evidence.scene import BOTTOM, EVIDENCE, LEFT, NO_OWNER, RIGHT, TOP, Scene
 from recognizers.jit import entry, kernel
 from recognizers.reference import by_reference
@@ -18,6 +19,11 @@ def box_evidence(scene: Scene, terminal: int, left: float, top: float, right: fl
         return 0.0
     box = (left, top, right, bottom)
     total = 0.0
+    if (
+        terminal + 1 < len(scene.haar.starts)
+        and scene.haar.starts[terminal + 1] > scene.haar.starts[terminal]
+    ):
+        total = haar_evidence(scene.haar, terminal, left, top, right, bottom)
     for number in range(scene.first_layer[terminal], scene.first_layer[terminal + 1]):
         layer = scene.layers[number]
         inside = _layer_sum(scene, layer, box)

@@ -11,7 +11,7 @@ from PIL import Image
 from recognizers.errors import InputError
 from recognizers.evidence.layers import Layer
 from recognizers.evidence.layout import INSIDE, MAPS_PER_CLASS, SHOWN_PIXELS, SIZE_STEP, STRIDE
-from recognizers.evidence.regions import Trust, region_layers
+from recognizers.evidence.regions import Trust, patches, region_layers
 from recognizers.evidence.scene import BOTTOM, EVIDENCE, LEFT, RIGHT, TOP
 from recognizers.evidence.sightings import Calibration, find_sightings, probability, sighted_layer
 
@@ -30,7 +30,8 @@ class Channel:
     """What a trained network knows of one class."""
 
     name: str
-    size: float | None  # the usual root of a box's area, in pixels shown; None for a region without shape
+    size: float  # the usual root of a box's area, in pixels shown
+    is_region: bool = False  # whether it is an expanse, like sky, rather than a thing with a middle
     calibration: Calibration = field(factory=Calibration)
 
 
@@ -40,6 +41,13 @@ def describe(channels: Sequence[Channel]) -> str:
 
 def resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
     return image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2.0)
+
+
+def at_most(image: Image.Image, cells: int) -> Image.Image:
+    scale = np.sqrt(cells / (image.width * image.height))
+    if scale >= 1:
+        return image
+    return resized(image, (max(round(image.width * scale), 1), max(round(image.height * scale), 1)))
 
 
 class OnnxModel:
@@ -77,7 +85,7 @@ class OnnxModel:
             stored = json.loads(text)
             newer = stored["format"] > FORMAT
             entries = [] if newer else stored["channels"]
-            channels = tuple(Channel(e["name"], e["size"], Calibration(**e["calibration"])) for e in entries)
+            channels = tuple(Channel(**e | {"calibration": Calibration(**e["calibration"])}) for e in entries)
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{self.file}: the model's description is damaged") from None
         if newer:
@@ -121,7 +129,7 @@ class OnnxModel:
         scale = side / max(image.size) if side else usual_scale(image)
         for looks_left in (2, 1, 0):
             maps, blocked = self.look(image, scale)
-            found = {n: find_sightings(maps[n]) for n in numbers if self.channels[n].size}
+            found = {n: find_sightings(maps[n]) for n in numbers if not self.channels[n].is_region}
             zoom = 1.0 if side or not looks_left else self._zoom(found, scale == usual_scale(image))
             zoom = min(zoom, np.sqrt(_MOST_PIXELS / blocked.size) / STRIDE)
             if 1 / _ZOOM_TOLERANCE < zoom < _ZOOM_TOLERANCE:
@@ -129,8 +137,12 @@ class OnnxModel:
             scale *= zoom
         layers = {n: sighted_layer(maps[n], found[n], blocked, self.channels[n].calibration) for n in found}
         for number in set(numbers) - set(found):
-            # Behind an obstruction a region is what the network guesses, so `blocked` plays no part.
-            [layers[number]] = region_layers([probability(maps[number, INSIDE])], MAP_TRUST)
+            # Things stand in front of a region, so their cells count neither for it nor against it.
+            things = np.minimum(sum(probability(maps[thing, INSIDE]) for thing in found), 1)
+            inside = probability(maps[number, INSIDE])
+            worth = MAP_TRUST.worth * (STRIDE / self.channels[number].size) ** 2
+            cells = (worth * (inside - np.maximum(1 - inside - things, 0))).astype(np.float32)
+            layers[number] = Layer(cells, patches(cells, inside > 0.5))
         return [layers[number] for number in numbers]
 
     def _zoom(self, found: dict[int, tuple[np.ndarray, np.ndarray]], is_first_look: bool) -> float:
@@ -139,7 +151,7 @@ class OnnxModel:
         for number, (boxes, _) in found.items():
             boxes = boxes[boxes[:, EVIDENCE] > -0.7]
             sizes = STRIDE * np.sqrt((boxes[:, RIGHT] - boxes[:, LEFT]) * (boxes[:, BOTTOM] - boxes[:, TOP]))
-            zooms.append(np.divide(self.channels[number].size or 0, sizes))
+            zooms.append(self.channels[number].size / sizes)
             weights.append(probability(boxes[:, EVIDENCE]) ** 2)
         zoom, weight = np.concatenate(zooms), np.concatenate(weights)
         if not len(zoom):

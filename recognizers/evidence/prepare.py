@@ -10,17 +10,17 @@ from PIL import Image
 from recognizers.errors import InputError
 from recognizers.evidence.boxes import score_boxes
 from recognizers.evidence.colour import colour_maps
+from recognizers.evidence.haar.prepare import HaarEvidence
 from recognizers.evidence.layers import Layer, packed
-from recognizers.evidence.looks import Alike, Colour, Look, Map, Model, Onnx, Source
-from recognizers.evidence.onnx import MAP_TRUST, OnnxModel, resized
+from recognizers.evidence.looks import Alike, Colour, Haar, Look, Map, Model, Onnx, Source
+from recognizers.evidence.onnx import MAP_TRUST, OnnxModel, at_most, resized
 from recognizers.evidence.regions import Trust, region_layers
-from recognizers.evidence.scene import EVIDENCE, NO_OWNER, TERMINAL, Scene, blank_scene, no_boxes
+from recognizers.evidence.scene import BOX, EVIDENCE, NO_OWNER, TERMINAL, Scene, blank_scene, no_boxes
 
 _COLOUR_TRUST = Trust(worth=60, least_cells=24, least_share=0.4)
 _MOST_CELLS = 2_000_000  # of one map
 _MOST_CELLS_IN_ALL = 12_000_000
 _APPEARANCE_CELLS = 100_000
-_PICTURE_SIDE = 512
 
 Use = tuple[int, float, Source]  # terminal, weight, source
 
@@ -40,6 +40,7 @@ class Evidence:
                     getattr(term.source, "side", None),
                 )
                 self._groups[key].append((terminal, term.weight, term.source))
+        self._haar = HaarEvidence(looks)
         self._onnx = {file: OnnxModel(file) for kind, file, _ in self._groups if kind is Onnx and file}
 
     def prepare(
@@ -57,20 +58,25 @@ class Evidence:
                 looks[terminal].append(layer.weighted(weight))
         colours = []
         if (Alike, None, None) in self._groups:
-            colours = [Layer(np.asarray(band) / 255) for band in _at_most(image, _APPEARANCE_CELLS).split()]
+            colours = [Layer(np.asarray(band) / 255) for band in at_most(image, _APPEARANCE_CELLS).split()]
         matches = no_boxes() if matches is None else np.asarray(matches, np.float64).reshape(-1, 6)
         matches = matches[np.argsort(matches[:, TERMINAL], kind="stable")]
         looks += [[] for _ in range(len(looks), int(matches[:, TERMINAL].max(initial=-1)) + 1)]
         first_match = np.searchsorted(matches[:, TERMINAL], np.arange(len(looks) + 1))
         scene = packed(blank_scene(len(looks)), image.size, looks, colours)
-        return scene._replace(matches=matches, first_match=first_match)
+        for terminal in self._with_haar():
+            scene.additive[terminal] = False
+        return scene._replace(matches=matches, first_match=first_match, haar=self._haar.prepare(image))
+
+    def _with_haar(self) -> set[int]:
+        return {use[0] for (kind, _, _), uses in self._groups.items() if kind is Haar for use in uses}
 
     def _layers(self, image: Image.Image, maps: Mapping[str, np.ndarray], uses: list[Use]) -> Iterable[Layer]:
         cells = min(_MOST_CELLS, _MOST_CELLS_IN_ALL // len(uses))
         match uses[0][2]:
             case Colour():
                 colours = [source for _, _, source in uses if isinstance(source, Colour)]
-                return region_layers(colour_maps(_at_most(image, cells), colours), _COLOUR_TRUST)
+                return region_layers(colour_maps(at_most(image, cells), colours), _COLOUR_TRUST)
             case Map():
                 given = [_given_map(self._names[terminal], maps, cells) for terminal, _, _ in uses]
                 size = max((picture.size for picture in given), key=np.prod)
@@ -94,7 +100,7 @@ class Evidence:
 
     def candidates(self, scene: Scene) -> np.ndarray:
         """Rows of terminal, left, top, right, bottom and evidence, best first."""
-        boxes = np.concatenate([scene.sightings, scene.matches])
+        boxes = np.concatenate([scene.sightings, scene.matches, self._haar.candidates(scene.haar)])
         score_boxes(scene, boxes)
         return boxes[np.argsort(-boxes[:, EVIDENCE], kind="stable")]
 
@@ -105,6 +111,8 @@ class Evidence:
             layers = scene.layers[scene.first_layer[terminal] : scene.first_layer[terminal + 1]]
             if len(layers):
                 pictures[name] = _picture(scene, layers[0])
+            elif terminal in self._with_haar():
+                pictures[name] = _haar_picture(scene, self._haar.candidates(scene.haar), terminal)
         return pictures
 
 
@@ -119,11 +127,13 @@ def _picture(scene: Scene, layer: np.void) -> np.ndarray:
     return (0.5 + 0.5 * np.tanh(2 * cells / max(np.median(np.abs(cells)), 1e-12))).astype(np.float32)
 
 
-def _at_most(image: Image.Image, cells: int) -> Image.Image:
-    scale = np.sqrt(cells / (image.width * image.height))
-    if scale >= 1:
-        return image
-    return resized(image, (max(round(image.width * scale), 1), max(round(image.height * scale), 1)))
+def _haar_picture(scene: Scene, candidates: np.ndarray, terminal: int) -> np.ndarray:
+    haar = scene.haar
+    picture = np.zeros(np.subtract(haar.integral.shape[:2], 1), np.float32)
+    for row in candidates[candidates[:, TERMINAL] == terminal][::-1]:
+        left, top, right, bottom = np.round(row[BOX] * ((haar.x_scale, haar.y_scale) * 2)).astype(int).clip(0)
+        picture[top:bottom, left:right] = 0.5 + 0.5 * np.tanh(row[EVIDENCE] / 8)
+    return picture
 
 
 def _given_map(name: str, maps: Mapping[str, np.ndarray], cells: int) -> Image.Image:
@@ -138,4 +148,4 @@ def _given_map(name: str, maps: Mapping[str, np.ndarray], cells: int) -> Image.I
     if not (given.min() >= 0 and given.max() <= full * 1.001):
         raise InputError(f"the map for {name} must hold probabilities, from 0 to 1")
     picture = Image.fromarray(given.astype(np.uint8 if given.dtype.itemsize == 1 else np.float32, copy=False))
-    return Image.fromarray(np.asarray(_at_most(picture, cells), np.float32) / full)
+    return Image.fromarray(np.asarray(at_most(picture, cells), np.float32) / full)

@@ -38,7 +38,7 @@ def region_layers(maps: Sequence[np.ndarray], trust: Trust) -> Iterator[Layer]:
             vote += (1 - _OTHER_TERMINAL) * (np.minimum(total, 1) - probability)
         inside = probability > 0.5
         cells = np.ascontiguousarray(vote * (trust.worth / _patch_areas(inside, trust)), np.float32)
-        boxes = _patches(cells, inside)
+        boxes = patches(cells, inside)
         if len(maps) > 1 and len(boxes) > 1:
             boxes = _with_backdrop(boxes, probability, total)
         yield Layer(cells, boxes)
@@ -123,7 +123,8 @@ def _spread_into_gaps(inside: np.ndarray, areas: np.ndarray) -> None:
             start, before = end, end - start
 
 
-def _patches(cells: np.ndarray, inside: np.ndarray) -> np.ndarray:
+def patches(cells: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Boxes that cover the cells `inside`, each with the best sum among its neighbours."""
     sums = np.zeros((cells.shape[0] + 1, cells.shape[1] + 1))
     integrate(cells, sums)
     boxes = np.zeros((min(_MOST_PATCHES, int(inside.sum())), 6))

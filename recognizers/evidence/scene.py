@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recognizers.evidence.haar.boxes import HaarScene, blank_haar
+
 # A layer is an integral image over the whole picture, at a resolution of its own.
 LAYER = np.dtype(
     [
@@ -32,6 +34,7 @@ class Scene(NamedTuple):
     first_match: np.ndarray
     additive: np.ndarray  # whether a terminal's evidence is a sum over the pixels of its box
     colours: np.ndarray  # LAYER for red, green and blue, if any terminal is `Alike`
+    haar: HaarScene
 
 
 def no_boxes() -> np.ndarray:
@@ -50,4 +53,5 @@ def blank_scene(terminals: int) -> Scene:
         first_match=np.zeros(terminals + 1, np.int64),
         additive=np.zeros(terminals, np.bool_),
         colours=np.zeros(0, LAYER),
+        haar=blank_haar(terminals),
     )

@@ -1,5 +1,6 @@
 """The training loop."""
 
+import copy
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 from PIL import Image
 
 from recognizers.segmenter.crops import Crop, Example, draw_crop
-from recognizers.segmenter.loss import loss
+from recognizers.segmenter.loss import drift, loss
 from recognizers.segmenter.network import Segmenter
 
 BATCH = 6
@@ -27,6 +28,7 @@ def descend(
 ) -> Iterator[float]:
     """Train in place, giving each step's loss."""
     importance = _importance(examples, network.classes)
+    original = copy.deepcopy(network).eval()
     network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     network.stem.eval()
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
@@ -36,8 +38,12 @@ def descend(
         optimiser.param_groups[0]["lr"] = _RATE * min((step + 1) / 60, 1 - step / steps)
         crops = [draw_crop(examples, backgrounds, rng) for _ in range(BATCH)]
         with torch.autocast("cpu", torch.bfloat16, enabled=halved):
-            output = network(as_batch(crops))
-        error = loss(output, crops, importance)
+            output = network(batch := as_batch(crops))
+            error = loss(output, crops, importance)
+            if not importance.all():
+                with torch.no_grad():
+                    before = original(batch)
+                error = error + drift(output, before, importance == 0)
         optimiser.zero_grad()
         error.backward()
         torch.nn.utils.clip_grad_norm_(trained, 5.0)

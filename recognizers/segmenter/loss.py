@@ -69,6 +69,14 @@ def loss(output: Tensor, crops: Sequence[Crop], importance: Tensor) -> Tensor:
     return 1.5 * box_loss + 1.5 * centre_loss + 3 * inside_loss + 0.5 * cross_entropy(output[:, -1], blocked)
 
 
+def drift(output: Tensor, before: Tensor, kept: Tensor) -> Tensor:
+    """How far the classes that should stay as they were have moved."""
+    now, then = (maps[:, :-1].float().unflatten(1, (len(kept), -1))[:, kept] for maps in (output, before))
+    odds, central = [INSIDE, CENTRE], then[:, :, CENTRE, None].sigmoid() ** 2
+    sides = ((now - then)[:, :, SIDES].abs() * central).sum() / (central.sum() + 100)
+    return 10 * kept.sum() * cross_entropy(now[:, :, odds], then[:, :, odds].sigmoid()) + 0.3 * sides
+
+
 def _overlap(first: Tensor, second: Tensor) -> Tensor:
     """Intersection over union of boxes given as distances from a common point."""
 

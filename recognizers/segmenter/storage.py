@@ -96,8 +96,8 @@ def from_onnx(file: Path, channels: Sequence[int | None], batch: Tensor) -> Segm
 
 def _unfold(unit: Unit, weight: Tensor, bias: Tensor) -> None:
     """Set the weights, and on the next pass a normalisation that only adds the bias."""
-    # Filters of about the length that training starts from keep the learning rate right.
-    lengths = weight.flatten(1).norm(dim=1).clamp(min=1e-4) / 1.5
+    # The normalisation hides a filter's length, but the learning rate is right for weights of about 0.1.
+    lengths = weight.flatten(1).norm(dim=1).clamp(min=1e-4) / (0.1 * weight[0].numel() ** 0.5)
     unit.conv.weight.copy_(weight / lengths.view(-1, 1, 1, 1))
 
     def settle(norm: nn.Module, inputs: tuple[Tensor]) -> None:
