@@ -1,5 +1,6 @@
 """Places in a grammar's text, and the messages that point at them."""
 
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from attrs import field, frozen
 
 from recognizers.errors import InputError
 
+WIDEST = 120  # characters shown on each side of a caret
 MOST_MISTAKES = 50  # checking stops after this many
 
 
@@ -48,10 +50,20 @@ class Diagnostic:
 
     def __str__(self) -> str:
         span = self.span
-        line = span.source.text[span.start - span.column + 1 :].partition("\n")[0]
-        indent = "".join(c if c == "\t" else " " for c in line[: span.column - 1])
+        before = _printable(span.source.text[span.start - span.column + 1 : span.start][-WIDEST:])
+        after = _printable(span.source.text[span.start : span.start + WIDEST].partition("\n")[0])
+        line = ("..." if span.column - 1 > WIDEST else "") + before + after
+        indent = " " * sum(map(_width, line[: len(line) - len(after)]))
         message = f"warning: {self.message}" if self.is_warning else self.message
         return f"{span.source.name}:{span.line}:{span.column}: {message}\n    {line}\n    {indent}^"
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text.replace("\t", "    "))
+
+
+def _width(character: str) -> int:
+    return 0 if unicodedata.combining(character) else 1 + (unicodedata.east_asian_width(character) in "WF")
 
 
 class GrammarError(InputError):
@@ -66,7 +78,8 @@ class GrammarError(InputError):
         return cls(Diagnostic(span, message))
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.diagnostics))
+        stopped = ["too many mistakes; checking stopped here"] * (len(self.diagnostics) > MOST_MISTAKES)
+        return "\n".join([*map(str, self.diagnostics), *stopped])
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -100,10 +100,12 @@ class Constants:
                 known = f"; it has {', '.join(declared)}" if declared else ""
                 raise InputError(f"the grammar has no constant `{name}`{suggestion(name, declared) or known}")
         needs = {name: dict.fromkeys(each.name for each in names_in(c.value)) for name, c in declared.items()}
-        findings.doubtful.update(declared)
+        undefined = set(declared) - findings.doubtful
+        findings.doubtful |= undefined
         for name in dependency_order(needs, declared, findings):
             with findings.attempt():
                 self._define(name, declared[name].value, overrides.get(name))
+                findings.doubtful -= {name} & undefined
 
     def _define(self, name: str, value: Expression, override: float | str | None) -> None:
         if text := self.text(value):
@@ -127,9 +129,9 @@ class Constants:
             if part.name in BOX_NAMES:
                 message = f"`{part.name}` exists only in a production; if this line belongs to one, indent it"
                 raise GrammarError.at(part.span, message)
-            raise self.findings.unknown(
-                part.span, part.name, f"`{part.name}` is not a constant", self.numbers
-            )
+            message = f"`{part.name}` is not a constant"
+            advice = "define it, or indent this line if it belongs to a block"
+            raise self.findings.unknown(part.span, part.name, message, self.numbers, advice            )
         return evaluate(expression, self.numbers)
 
 

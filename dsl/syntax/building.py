@@ -169,8 +169,8 @@ class Builder:
         operator, operand = parts
         if operator.text == "+":
             return operand
-        is_literal = isinstance(operand, Number) and operand.span.start == operator.span.end
-        if operator.text == "-" and is_literal:
+        between = operator.span.source.text[operator.span.end : operand.span.start]
+        if operator.text == "-" and isinstance(operand, Number) and not between.strip():
             return Number(-operand.value, span=_over(parts))
         return Unary(operator.text, operand, span=_over(parts))
 

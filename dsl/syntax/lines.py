@@ -11,7 +11,9 @@ from dsl.errors import Diagnostic, Source, Span
 
 DEEPEST = 100
 TOO_DEEP = f"this is nested more than {DEEPEST} deep; give parts of it names"
+UNCLOSED_TEXT = 'this text is never closed; add a `"`'
 CLOSERS = {"(": ")", "[": "]"}
+BARE_COLOUR = re.compile(r" *'?(#[0-9a-fA-F]{6})")
 CONTINUES_AFTER = frozenset({",", "->", "|"})
 CONTINUES_BEFORE = frozenset({"for", "at", "|", "if", "else"})
 # A line that has one of these is no continuation, however the last one ended.
@@ -67,8 +69,13 @@ class Line:
         return False
 
     def finish(self) -> "Line":
+        for token in self.tokens if self.open_brackets else ():
+            if token.text == '"':
+                self.blame(token, UNCLOSED_TEXT)
         if self.open_brackets:
             opener = self.open_brackets[-1]
+            if colour := BARE_COLOUR.match(opener.span.source.text, opener.span.end):
+                self.blame(opener, f'a colour needs quotes, or `#` starts a comment; write "{colour[1]}"')
             self.blame(opener, f"this `{opener.text}` is never closed; add a `{CLOSERS[opener.text]}`")
         return self
 

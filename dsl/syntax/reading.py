@@ -1,7 +1,6 @@
 """From a source to its declarations. A line that is wrong is reported, and the others are still read."""
 
 from collections import Counter
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,11 @@ from lark import Lark, UnexpectedToken
 
 from dsl.errors import MOST_MISTAKES, Diagnostic, GrammarError, Source
 from dsl.syntax import rules
+from dsl.syntax.blocks import blocks
 from dsl.syntax.building import Builder, Scale, Transparent, Weight, refuse_depth
-from dsl.syntax.expressions import Written
+from dsl.syntax.expressions import Name, Written
 from dsl.syntax.lines import DEEPEST, Lexer, Line, Token
-from dsl.syntax.mistakes import syntax_mistake
+from dsl.syntax.mistakes import Refusal, syntax_mistake
 
 SYNTAX = Path(__file__).with_name("grammar.lark")
 
@@ -65,7 +65,7 @@ def lexer() -> Lexer:
 
 def read(source: Source) -> Reading:
     reading = Reading()
-    for lines in _blocks(source):
+    for lines in blocks(lexer().lines(source)):
         words = [token.text for line in lines for token in line.tokens]
         reading.mentions.update(words)
         mistakes: list[Diagnostic] = []
@@ -80,28 +80,12 @@ def read(source: Source) -> Reading:
     return reading
 
 
-def _blocks(source: Source) -> Iterator[list[Line]]:
-    """Each declaration's lines. One that can only belong to a block joins it even if it is not indented."""
-    block: list[Line] = []
-    for line in lexer().lines(source):
-        if block and not line.is_indented and not _needs_a_block(line.tokens):
-            yield block
-            block = []
-        block.append(line)
-    if block:
-        yield block
-
-
-def _needs_a_block(tokens: list[Token]) -> bool:
-    if tokens[0].type == "NAME":
-        return tokens[1].text in ("~", "[") if len(tokens) > 1 else tokens[0].text == "transparent"
-    return tokens[0].text in ("weight", "require", "scale")
-
-
 def _declaration(lines: list[Line], mistakes: list[Diagnostic]) -> rules.Declaration | None:
     in_pattern = lines[0].tokens[0].text == "pattern"
     statements: list[Any] = []
     for line in lines:
+        if statements[:1] == [None] and not in_pattern and any(token.text == "->" for token in line.tokens):
+            continue  # perhaps a row of a pattern whose keyword is misspelt
         try:
             statement = _parse(line, in_pattern and line is not lines[0])
             if line is lines[0]:
@@ -132,7 +116,7 @@ def _parse(line: Line, in_pattern: bool) -> Written:
     except UnexpectedToken as error:
         refused: Any = error.token
         position = len(tokens) if refused.type == "$END" else tokens.index(refused)
-        raise GrammarError(syntax_mistake(tokens, position, error.expected)) from None
+        raise GrammarError(syntax_mistake(Refusal(tokens, position, error.expected, is_row))) from None
     if len(tokens) > DEEPEST:
         refuse_depth(statement)
     return statement
@@ -144,6 +128,9 @@ def _owners(statement: Written) -> str:
 
 def _as_head(statement: Written, line: Line) -> Written:
     start = line.tokens[0].span
+    is_capitalised = line.tokens[0].text[0].isupper()
+    if is_capitalised and isinstance(statement, rules.Definition) and isinstance(statement.value, Name):
+        raise GrammarError.at(line.tokens[1].span, "the arrow is written `->`, not `=`")
     if isinstance(statement, rules.Definition) and not statement.indices:
         statement = rules.Constant(statement.name, statement.value, span=statement.span)
     if not isinstance(statement, rules.Declaration):
@@ -155,13 +142,16 @@ def _as_head(statement: Written, line: Line) -> Written:
 
 def _check_place(statement: Written, line: Line, head: Written) -> None:
     start = line.tokens[0].span
+    if isinstance(statement, rules.Production) and not statement.symbol[0].isupper():
+        message = f"write `=` to define `{statement.symbol}`, or `~` to draw it, not `->`"
+        raise GrammarError.at(line.tokens[1].span, message)
     if type(statement) not in BLOCK_LINES or type(head) not in OWNERS:
         if line.is_indented and isinstance(statement, rules.Declaration | rules.Definition):
             raise GrammarError.at(start, "a declaration starts in column 1; remove the indentation")
     elif isinstance(head, BLOCK_LINES[type(statement)][1]):
         if line.is_indented:
             return
-        raise GrammarError.at(start, f"indent this line: it belongs to {OWNERS[type(head)]}'s block")
+        raise GrammarError.at(start, f"indent this line: it belongs to the block of line {head.span.line}")
     raise GrammarError.at(start, f"{BLOCK_LINES[type(statement)][0]} belongs under {_owners(statement)}")
 
 
