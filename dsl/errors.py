@@ -82,6 +82,17 @@ class GrammarError(InputError):
         return "\n".join([*map(str, self.diagnostics), *stopped])
 
 
+class LoadError(GrammarError):
+    """A grammar cannot be loaded, and no line of it is to blame."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__()
+        self.args = (message,)
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message that offers the known name most like a misspelt one, or nothing."""
     from difflib import get_close_matches

@@ -7,10 +7,9 @@ from pathlib import Path
 from attrs import evolve
 
 from dsl.checks.findings import Findings
-from dsl.errors import GrammarError, Source, suggestion
+from dsl.errors import GrammarError, LoadError, Source, Span, suggestion
 from dsl.syntax.reading import read
 from dsl.syntax.rules import Declaration, Import, Pattern, Tolerate
-from recognizers.errors import InputError
 
 SHIPPED = Path(__file__).resolve().parent.parent / "grammars"
 LARGEST_FILE = 4 * 2**20
@@ -25,14 +24,14 @@ def find_grammar(name: str | os.PathLike[str], folder: Path = Path()) -> Path:
             if os.path.exists(path) and not os.path.isdir(path):  # noqa: PTH110, PTH112 (these never raise)
                 return path
     if os.path.isdir(folder / name):  # noqa: PTH112
-        raise InputError(f"`{name}` is a folder, not a grammar")
+        raise LoadError(f"`{name}` is a folder, not a grammar")
     shipped = sorted(path.name for path in SHIPPED.glob("*.grammar"))
     nearby = [path.name for path in folder.glob("*.grammar")]
     hint = suggestion(Path(name).stem, [Path(each).stem for each in nearby + shipped]).replace(
         "`?", ".grammar`?"
     )
-    listing = f"; the shipped ones are {', '.join(shipped)}" if shipped else ""
-    raise InputError(f"there is no grammar `{name}`{hint or listing}")
+    listing = f"; the shipped ones are {', '.join(shipped)}" if shipped and folder == Path() else ""
+    raise LoadError(f"there is no grammar `{name}`{hint or listing}")
 
 
 def read_source(path: Path) -> Source:
@@ -42,23 +41,29 @@ def read_source(path: Path) -> Source:
         _refuse_size(str(path), len(data))
         return make_source(str(path), data.decode("utf-8"), path.parent)
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        raise LoadError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: this is not UTF-8 text; a grammar must be saved as UTF-8") from None
+        source = make_source(str(path), data[: error.start].decode("utf-8"), path.parent)
+        raise _not_text(source, len(source.text)) from None
 
 
 def make_source(name: str, text: str, folder: Path) -> Source:
     _refuse_size(name, len(text))
-    if "\0" in text:
-        raise InputError(f"{name}: this is not UTF-8 text; a grammar must be saved as UTF-8")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return Source(name, text, folder.absolute())
+    source = Source(name, text, folder.absolute())
+    if "\0" in text:
+        raise _not_text(source, text.index("\0"))
+    return source
+
+
+def _not_text(source: Source, offset: int) -> GrammarError:
+    span = Span(source, 1, 1, 0, offset).tail(0)
+    return GrammarError.at(span, "this is not UTF-8 text; a grammar must be saved as UTF-8")
 
 
 def _refuse_size(name: str, size: int) -> None:
     if size > LARGEST_FILE:
-        raise InputError(f"{name} is larger than 4 MB, the limit for a grammar")
+        raise LoadError(f"{name} is larger than 4 MB, the limit for a grammar")
 
 
 class Gathering:
@@ -101,15 +106,13 @@ class Gathering:
                 path = SHIPPED / name
             if (identity := path.resolve()) in chain:
                 circle = " -> ".join(each.name for each in [*chain[chain.index(identity) :], identity])
-                raise InputError(f"this import is circular ({circle})")
+                raise LoadError(f"this import is circular ({circle})")
             if len(chain) > DEEPEST_IMPORT:
-                raise InputError(f"imports are nested more than {DEEPEST_IMPORT} deep")
+                raise LoadError(f"imports are nested more than {DEEPEST_IMPORT} deep")
             if identity not in self._seen:
                 self._seen.add(identity)
                 self._gather(read_source(path), [*chain, identity])
-        except GrammarError:
-            raise
-        except InputError as error:
+        except LoadError as error:
             self.findings.error(line.span, str(error))
             self.findings.doubtful.update(self.mentions)  # any name might have come from that file
 

@@ -6,11 +6,10 @@ from collections.abc import Callable, Mapping
 
 from dsl.checks.arguments import positional
 from dsl.checks.findings import Findings, dependency_order
-from dsl.errors import GrammarError, suggestion
+from dsl.errors import GrammarError, LoadError, suggestion
 from dsl.syntax.expressions import Binary, Call, Conditional, Expression, Name, Number, Text, Unary, walk
 from dsl.syntax.rules import Constant
 from dsl.syntax.signatures import BOX_NAMES, DISTRIBUTIONS, FUNCTIONS, TRUTHS
-from recognizers.errors import InputError
 
 OPERATIONS: dict[str, Callable[..., float]] = {
     "+": operator.add,
@@ -98,7 +97,7 @@ class Constants:
         for name in overrides:
             if name not in declared and name not in findings.doubtful:
                 known = f"; it has {', '.join(declared)}" if declared else ""
-                raise InputError(f"the grammar has no constant `{name}`{suggestion(name, declared) or known}")
+                raise LoadError(f"the grammar has no constant `{name}`{suggestion(name, declared) or known}")
         needs = {name: dict.fromkeys(each.name for each in names_in(c.value)) for name, c in declared.items()}
         undefined = set(declared) - findings.doubtful
         findings.doubtful |= undefined
@@ -131,7 +130,7 @@ class Constants:
                 raise GrammarError.at(part.span, message)
             message = f"`{part.name}` is not a constant"
             advice = "define it, or indent this line if it belongs to a block"
-            raise self.findings.unknown(part.span, part.name, message, self.numbers, advice            )
+            raise self.findings.unknown(part.span, part.name, message, self.numbers, advice)
         return evaluate(expression, self.numbers)
 
 
@@ -141,4 +140,4 @@ def _as_number(name: str, value: float | str) -> float:
             return number
     except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f"the constant `{name}` needs a finite number, not {value!r}")
+    raise LoadError(f"the constant `{name}` needs a finite number, not {value!r}")

@@ -76,7 +76,7 @@ def _checked(call: Call, scope: Scope) -> Call:
         lo, hi = values["lo"], values["hi"]
         if lo > hi or (lo == hi and call.name != "Integer"):
             raise GrammarError.at(
-                arguments[1].span, f"`hi` must be above `lo`, but they are {hi:g} and {lo:g}"
+                arguments[1].span, f"`hi` must be above `lo`, which is {lo:g}, but is {hi:g}"
             )
     return evolve(call, arguments=tuple(arguments))
 

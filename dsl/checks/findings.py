@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from attrs import define, field
 
-from dsl.errors import MOST_MISTAKES, Diagnostic, GrammarError, Span, suggestion
+from dsl.errors import MOST_MISTAKES, Diagnostic, GrammarError, LoadError, Span, suggestion
 from dsl.syntax.expressions import Written
 
 
@@ -40,6 +40,8 @@ class Findings:
         """Notes the error that ends a check, so that the next check still runs."""
         try:
             yield
+        except LoadError:
+            raise
         except GrammarError as error:
             self.add(error.diagnostics)
         except Unsure:

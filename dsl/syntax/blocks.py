@@ -6,13 +6,18 @@ from dsl.syntax.lines import Line
 
 
 def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    """Each declaration's lines. A line that has lost its indentation stays in its block, to be blamed once."""
+    """Each declaration's lines. A line that lacks its indentation stays in its block, to be blamed once."""
     block: list[Line] = []
+    missing_rows: set[str] = set()
     for group in _by_indentation(lines):
-        if block and not _belongs_to(block[0], group):
+        if block and not _belongs_to(block[0].tokens[0].text, missing_rows, group):
             yield block
             block = []
+        if not block:
+            tokens = group[0].tokens
+            missing_rows = {token.text for token in tokens} if tokens[0].text == "pattern" else set()
         block += group
+        missing_rows -= {line.tokens[0].text for line in group}
     if block:
         yield block
 
@@ -28,12 +33,14 @@ def _by_indentation(lines: Iterable[Line]) -> Iterator[list[Line]]:
         yield group
 
 
-def _belongs_to(head: Line, group: list[Line]) -> bool:
+def _belongs_to(owner: str, missing_rows: set[str], group: list[Line]) -> bool:
     first, second = [*(token.text for token in group[0].tokens[:2]), ""][:2]
-    owner = head.tokens[0].text
-    if first in ("weight", "require", "scale") or second in ("~", "[") or (first, second) == ("transparent", ""):
+    if (
+        first in ("weight", "require", "scale")
+        or second in ("~", "[")
+        or (first, second) == ("transparent", "")
+    ):
         return not first[0].isupper()
     if second == "=":
         return len(group) > 1 and not first[0].isupper() and (owner == "pattern" or owner[0].isupper())
-    is_row = second == "->" and first[0].isupper() and owner == "pattern"
-    return is_row and any(token.text == first for token in head.tokens)
+    return second == "->" and first[0].isupper() and first in missing_rows

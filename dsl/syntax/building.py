@@ -306,7 +306,7 @@ def _no_distribution(name: str, tilde: Token, value: Expression) -> GrammarError
     for part in walk(value):
         if isinstance(part, Name) and part.name in DISTRIBUTIONS:
             return GrammarError.at(
-                part.span, f"this needs arguments: {DISTRIBUTIONS[part.name].spell(part.name)}"
+                part.span, f"this needs arguments: `{DISTRIBUTIONS[part.name].spell(part.name)}`"
             )
         if isinstance(part, Call) and (hint := suggestion(part.name, DISTRIBUTIONS)):
             return GrammarError.at(part.span, f"`{part.name}` is not a distribution{hint}")

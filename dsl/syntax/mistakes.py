@@ -1,4 +1,6 @@
-"""Says what is wrong with a line that does not parse: the likely cause if it is a known one, else what was due."""
+"""Says what is wrong with a line that does not parse: its likely cause, else what was due."""
+
+# ruff: noqa: RUF001
 
 import unicodedata
 from collections.abc import Collection
@@ -10,7 +12,7 @@ from dsl.errors import Diagnostic, Span, suggestion
 from dsl.syntax.lines import UNCLOSED_TEXT, Token
 
 LINE_KEYWORDS = ("import", "terminal", "pattern", "rectify", "tolerate", "weight", "require", "scale")
-ARROW_PARTS = frozenset({"-", ">", "<", "=", ":", "~", "==", ">=", "<=", "->", *"→⇒⟶➔–—"})  # noqa: RUF001
+ARROW_PARTS = frozenset({"-", ">", "<", "=", ":", "~", "==", ">=", "<=", "->", *"→⇒⟶➔–—"})
 OPERANDS = frozenset({"NAME", "NUMBER", "STRING"})
 
 # What the rest of the line starts with, in an expression, and the mend.
@@ -21,7 +23,7 @@ FOREIGN = {
     "||": "write `or`",
     "!": "write `not`",
     "?": "a choice of two values is written `a if condition else b`",
-    "..": "there are no ranges: `for i in n` counts from 0 to n - 1, and `Integer(lo, hi)` draws from a range",
+    "..": "there are no ranges: `for i in n` counts from 0 to n - 1, and `Integer(lo, hi)` draws from one",
     "=<": "write `<=`",
     "=>": "write `>=`",
     "<>": "write `!=`",
@@ -34,15 +36,12 @@ FOREIGN = {
     "\\": "remove this `\\`: a line continues inside brackets, or after `,` or `->`",
     '"': UNCLOSED_TEXT,
 }
-FOREIGN |= dict.fromkeys("'`“”‘’„«", 'text goes in straight double quotes, like "this"')  # noqa: RUF001
-FOREIGN |= {
-    lookalike: f"write a plain `{plain}` here"
-    for lookalikes, plain in {"−–—": "-", "×·": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "∼˜": "~"}.items()  # noqa: RUF001
-    for lookalike in lookalikes
-}
+FOREIGN |= dict.fromkeys("'`“”‘’„«", 'text goes in straight double quotes, like "this"')
+PLAIN = dict(zip("−–—×·÷≤≥≠∼˜", [*"---**/", "<=", ">=", "!=", "~", "~"], strict=True))
+FOREIGN |= {lookalike: f"write a plain `{plain}` here" for lookalike, plain in PLAIN.items()}
 FOREIGN_IN_ROWS = {
     ",": "the items of a pattern are separated by spaces, not commas",
-    "+": "for one or more, write `a^n` and `require n >= 1`; a sum in an exponent needs brackets: `a^(n + 1)`",
+    "+": "for one or more, write `a^n` and `require n >= 1`; a sum in an exponent needs brackets",
     "?": "for an optional item, write `a^n` and `require n <= 1`",
     "{": "a number of repeats is written `a^3`",
     ".": "any pixel is written `_`",
@@ -103,7 +102,15 @@ class Refusal:
 
 
 def syntax_mistake(refusal: Refusal) -> Diagnostic:
-    causes = (_wrong_start, _wrong_arrow, _in_regular, _foreign, _in_declaration, _in_children, _in_expression)
+    causes = (
+        _wrong_start,
+        _wrong_arrow,
+        _in_regular,
+        _foreign,
+        _in_declaration,
+        _in_children,
+        _in_expression,
+    )
     return next(filter(None, (cause(refusal) for cause in causes)), None) or _unexpected(refusal)
 
 
@@ -151,7 +158,9 @@ def _wrong_arrow(refusal: Refusal) -> Diagnostic | None:
         return None
     if arrow == "->":
         return Diagnostic(span, "the arrow `->` has no space in it")
-    return Diagnostic(span, f"the arrow is written `->`, not `{arrow}`" if arrow else "an arrow `->` is needed here")
+    return Diagnostic(
+        span, f"the arrow is written `->`, not `{arrow}`" if arrow else "an arrow `->` is needed here"
+    )
 
 
 def _in_regular(refusal: Refusal) -> Diagnostic | None:
@@ -174,7 +183,12 @@ def _foreign(refusal: Refusal) -> Diagnostic | None:
     for span in (previous.span, token.span):
         if len(pair := _text_from(span)) == 2 and pair in FOREIGN:
             return Diagnostic(span, FOREIGN[pair])
-    if token.text in ("^", "*") and "->" in refusal.before and refusal.bracket is None and "at" not in refusal.before:
+    if (
+        token.text in ("^", "*")
+        and "->" in refusal.before
+        and refusal.bracket is None
+        and "at" not in refusal.before
+    ):
         return refusal.here(f"`{token.text}` repeats only in patterns; repeat a child with `for i in n`")
     if token.text in FOREIGN:
         return refusal.here(FOREIGN[token.text])
@@ -190,9 +204,9 @@ def _in_declaration(refusal: Refusal) -> Diagnostic | None:
     is_name_due = "NAME" in refusal.expected and "NUMBER" not in refusal.expected
     if token.text == "empty" and "->" in before:
         return refusal.here("`empty` stands alone: it means that there are no children")
-    if is_name_due and _is_keyword(token) and not ("->" in before and token.text in ("at", "for", "if")):
-        if before[-1:] != ["fit"] and before:
-            return refusal.here(f"`{token.text}` is a keyword; choose another name")
+    lacks_symbol = "->" in before and token.text in ("at", "for", "if")
+    if is_name_due and _is_keyword(token) and before and not lacks_symbol:
+        return refusal.here(f"`{token.text}` is a keyword; choose another name")
     if first == "import":
         return refusal.here('`import` takes one file name in quotes, as in `import "signs.grammar"`')
     if first == "rectify":
@@ -206,11 +220,17 @@ def _in_declaration(refusal: Refusal) -> Diagnostic | None:
             return refusal.here("a name cannot contain `-`; use `_`")
         if token.type == "NAME" and not token.text[0].isupper():
             return refusal.here("terminals are separated by commas, and a name has no spaces")
-        return refusal.here('write `~` between terminals and their evidence, as in `terminal a ~ Colour("#c8281e")`')
+        return refusal.here(
+            'write `~` between terminals and their evidence, as in `terminal a ~ Colour("#c8281e")`'
+        )
     if before[1:2] == ["["] and "]" not in before:
-        return refusal.here("here the brackets hold only names of indices, as in `a[i, j]`; a `for` gives the count")
+        return refusal.here(
+            "here the brackets hold only names of indices, as in `a[i, j]`; a `for` gives the count"
+        )
     if before[1:2] == ["("] and ")" not in before and refusal.tokens[0].type == "NAME":
-        return refusal.here("before `->` the brackets hold only names of parameters; a child gives their values")
+        return refusal.here(
+            "before `->` the brackets hold only names of parameters; a child gives their values"
+        )
     return None
 
 
@@ -244,10 +264,12 @@ def _in_children(refusal: Refusal) -> Diagnostic | None:
 
 def _in_expression(refusal: Refusal) -> Diagnostic | None:
     token, previous, expected = refusal.token, refusal.previous, refusal.expected
-    if previous.text == "fit":
+    if previous.text == "fit" or (refusal.before[-2:-1] == ["fit"] and previous.type == "NAME"):
         return refusal.here("`fit` goes directly before a distribution, or before a number in a weight")
     if previous.text == "%" and token.type not in OPERANDS:
-        return Diagnostic(previous.span, "`%` is the remainder; write a percentage as a fraction, such as 0.25")
+        return Diagnostic(
+            previous.span, "`%` is the remainder; write a percentage as a fraction, such as 0.25"
+        )
     if token.text == "=" and "COMPARISON" in expected and "terminal" not in refusal.before:
         return refusal.here("to compare, write `==`")
     if token.text == "[" and previous.text == "]":
@@ -274,7 +296,9 @@ def _unexpected(refusal: Refusal) -> Diagnostic:
         return refusal.here(f"a line cannot start with `{token.text}`; to continue one, use brackets")
     due = next((words for kind, words in DUE.items() if kind in refusal.expected), None)
     if due is None or "$END" in refusal.expected:
-        unexpected = "this line ends too early" if token.type == "END" else f"`{token.text}` does not belong here"
+        unexpected = (
+            "this line ends too early" if token.type == "END" else f"`{token.text}` does not belong here"
+        )
         return refusal.here(unexpected)
     found = "but the line ends" if token.type == "END" else f"not `{token.text}`"
     return refusal.here(f"{due} is needed after `{previous.text}`, {found}")

@@ -13,7 +13,7 @@ from dsl.syntax import rules
 from dsl.syntax.blocks import blocks
 from dsl.syntax.building import Builder, Scale, Transparent, Weight, refuse_depth
 from dsl.syntax.expressions import Name, Written
-from dsl.syntax.lines import DEEPEST, Lexer, Line, Token
+from dsl.syntax.lines import DEEPEST, Lexer, Line
 from dsl.syntax.mistakes import Refusal, syntax_mistake
 
 SYNTAX = Path(__file__).with_name("grammar.lark")

@@ -1,0 +1,1 @@
+"""Help with writing grammars: the formatter and the language server."""
