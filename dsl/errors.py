@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from attrs import field, frozen
 
@@ -21,8 +22,7 @@ class Source:
     folder: Path
 
 
-@frozen
-class Span:
+class Span(NamedTuple):
     """A stretch of a source: `text[start:end]`, which begins at `line` and `column` (from 1)."""
 
     source: Source

@@ -1,9 +1,11 @@
 """From a grammar's path or text to a checked program."""
 
+import gc
 import importlib.util
 import os
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from attrs import evolve
@@ -35,6 +37,19 @@ def read_program(
     return check_source(evolve(source, text=textwrap.dedent(source.text)), constants)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects and no cycles; looking for cycles would add a third to its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def check_source(main: Source, overrides: Overrides | None = None) -> Program:
     findings = Findings()
     gathered = Gathering(main, findings)

@@ -1,12 +1,13 @@
 """From a source to its declarations. A line that is wrong is reported, and the others are still read."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import lark
 from attrs import define, evolve, field
-from lark import Lark, UnexpectedToken
 
 from dsl.errors import MOST_MISTAKES, Diagnostic, GrammarError, Source
 from dsl.syntax import rules
@@ -42,17 +43,23 @@ class Reading:
     doubtful: set[str] = field(factory=set)  # the words of declarations that could not be read
 
 
-@cache
-def parser() -> Lark:
+class _FedByHand(lark.lexer.Lexer):
+    """Stands in for Lark's lexer, which knows nothing of lines and blocks."""
+
+    def __init__(self, configuration: object) -> None:
+        pass
+
+    def lex(self, lexer_state: Any, parser_state: Any) -> Iterator[Any]:
+        return iter(())
+
+
+def make_parser(strict: bool = False) -> lark.Lark:
     syntax = SYNTAX.read_text(encoding="utf-8")
-    return Lark(
-        syntax,
-        parser="lalr",
-        lexer="basic",
-        start=["line", "row"],
-        keep_all_tokens=True,
-        transformer=Builder(),
-    )
+    options = {"start": ["line", "row"], "keep_all_tokens": True, "transformer": Builder(), "strict": strict}
+    return lark.Lark(syntax, parser="lalr", lexer=_FedByHand, **options)
+
+
+parser = cache(make_parser)
 
 
 @cache
@@ -113,7 +120,7 @@ def _parse(line: Line, in_pattern: bool) -> Written:
         for token in tokens:
             state.feed_token(token)
         statement = state.feed_token(tokens[-1]._replace(type="$END"), True)
-    except UnexpectedToken as error:
+    except lark.UnexpectedToken as error:
         refused: Any = error.token
         position = len(tokens) if refused.type == "$END" else tokens.index(refused)
         raise GrammarError(syntax_mistake(Refusal(tokens, position, error.expected, is_row))) from None

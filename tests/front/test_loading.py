@@ -4,14 +4,13 @@ import pytest
 from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
-from lark import Lark
 
 from dsl.checks.constants import evaluate
 from dsl.checks.scope import kind_of
 from dsl.errors import GrammarError
 from dsl.loading import load_program, read_program
 from dsl.syntax.expressions import Conditional, Number, walk
-from dsl.syntax.reading import SYNTAX
+from dsl.syntax.reading import make_parser
 from dsl.syntax.signatures import Kind
 from recognizers.evidence.looks import Alike, Colour, Map, Onnx, Term
 
@@ -32,10 +31,7 @@ def first_production(text):
 
 
 def test_the_syntax_has_no_conflict():
-    pytest.importorskip("interegular")
-    assert Lark(SYNTAX.read_text("utf-8"), parser="lalr", start=["line", "row"], strict=True).parse(
-        "n = 1", "line"
-    )
+    assert make_parser(strict=True).rules
 
 
 def test_attributes_follow_what_they_need_and_arguments_are_in_order():
