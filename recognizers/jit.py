@@ -17,6 +17,9 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import caching, event
+from numba.core.types import unliteral
+
+from recognizers.linking import LinkOnly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,7 +29,7 @@ _IMPORT = re.compile(r"^from ((?:inference|recognizers)[\w.]*) import (\([^)]*\)
 
 def kernel(function: Function) -> Function:
     """Compile a function that only kernels call. It cannot allocate or assign slices."""
-    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, cache=False, pipeline_class=LinkOnly)
 
 
 def entry(function: Function) -> Function:
@@ -39,13 +42,18 @@ def allocating(function: Function) -> Function:
     return _compile(function)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, cache: bool = True, **options: Any) -> Function:
     locators, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, f"{__name__}.Locator"
     try:
-        compiler = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-        return cast(Function, compiler(function))
+        compiler = numba.njit(cache=cache, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        dispatcher = compiler(function)
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = locators
+    if not numba.config.DISABLE_JIT:
+        # Otherwise numba compiles a function anew for each constant that a kernel passes it.
+        find = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda types, named: find([unliteral(t) for t in types], named)
+    return cast(Function, dispatcher)
 
 
 @cache
