@@ -1,0 +1,1 @@
+"""The moves. Each stages an edit; `inference.chain` carries it through and accepts or undoes it."""

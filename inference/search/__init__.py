@@ -1,0 +1,1 @@
+"""The search for the best word. It uses the image freely, and need not be reversible."""

@@ -1,0 +1,1 @@
+"""The word in memory: cells, nodes, tables of items, and the evidence of its terminals."""

@@ -1,0 +1,149 @@
+"""The evidence for a word: bringing it up to date for the terminals that an edit touched."""
+
+from inference import codes
+from inference import offsets as at
+from inference.machine import Machine
+from inference.word.geometry import box_at, common
+from inference.word.grid import enter, find_overlapping, fit_grid, leave, squares_under
+from inference.word.memory import add_real, fail, length_of, real, set_real, set_whole, whole
+from inference.word.nodes import is_alive, roster, symbol_of, touch
+from recognizers.evidence.boxes import box_appearance, box_evidence, shared_evidence
+from recognizers.jit import kernel
+
+_MOST_OVERLAP_TESTS = 20_000_000  # an edit that heaps up more terminals than this allows is refused
+
+
+@kernel
+def settle_evidence(m: Machine) -> None:
+    moved = whole(m, at.TOUCHED)  # their neighbours are then put in front of them in the list
+    if not moved:
+        return
+    limit = m.state.work + _MOST_OVERLAP_TESTS
+    terminal = moved
+    while terminal and m.state.work < limit:
+        _lift(m, terminal)
+        terminal = whole(m, terminal + at.NEXT_TOUCHED)
+    terminals = 0
+    for symbol in range(m.distances.shape[1]):
+        terminals += length_of(m, roster(symbol))
+    fit_grid(m, terminals)
+    terminal = moved
+    while terminal and not m.state.failure:
+        if is_alive(m, terminal):
+            _paint(m, terminal)
+        terminal = whole(m, terminal + at.NEXT_TOUCHED)
+    _share_out_all(m, moved, 0, limit)
+    _share_out_all(m, whole(m, at.TOUCHED), moved, limit)
+    terminal = whole(m, at.TOUCHED)
+    while terminal:
+        set_whole(m, terminal + at.IS_TOUCHED, 0)
+        terminal = whole(m, terminal + at.NEXT_TOUCHED)
+    set_whole(m, at.TOUCHED, 0)
+
+
+@kernel
+def _share_out_all(m: Machine, terminal: int, end: int, limit: int) -> None:
+    while terminal != end and not m.state.failure:
+        if m.state.work >= limit:
+            fail(m, codes.TOO_LARGE)
+        elif is_alive(m, terminal):
+            _share_out(m, terminal, not end)
+        terminal = whole(m, terminal + at.NEXT_TOUCHED)
+
+
+@kernel
+def _lift(m: Machine, terminal: int) -> None:
+    if not whole(m, terminal + at.IS_PAINTED):
+        return
+    box = box_at(m, terminal + at.PAINTED_BOX)
+    if whole(m, terminal + at.IS_CROWDED):
+        for place in range(find_overlapping(m, box)):
+            touch(m, m.neighbours[place])
+    _count_in_group(m, terminal, -1.0)
+    if not is_alive(m, terminal):
+        leave(m, terminal, squares_under(m, box))
+        add_real(m, at.EVIDENCE, -real(m, terminal + at.KEPT_EVIDENCE))
+
+
+@kernel
+def _paint(m: Machine, terminal: int) -> None:
+    box = box_at(m, terminal + at.LEFT)
+    squares, old_squares = squares_under(m, box), squares_under(m, box_at(m, terminal + at.PAINTED_BOX))
+    if not whole(m, terminal + at.IS_PAINTED):
+        set_whole(m, terminal + at.IS_PAINTED, 1)
+        enter(m, terminal, squares)
+    elif squares != old_squares:
+        leave(m, terminal, old_squares)
+        enter(m, terminal, squares)
+    for edge in range(4):
+        set_real(m, terminal + at.PAINTED_BOX + edge, box[edge])
+    symbol = symbol_of(m, terminal)
+    left, top, right, bottom = box
+    set_real(m, terminal + at.OWN_EVIDENCE, box_evidence(m.scene, symbol.terminal, left, top, right, bottom))
+    if symbol.likeness:
+        appearance = box_appearance(m.scene, left, top, right, bottom)
+        for channel in range(3):
+            set_real(m, terminal + at.APPEARANCE + channel, appearance[channel])
+        _count_in_group(m, terminal, 1.0)
+
+
+@kernel
+def _share_out(m: Machine, terminal: int, has_moved: bool) -> None:
+    """Count a terminal's evidence, less what it gives up to those painted over it."""
+    box, own = box_at(m, terminal + at.PAINTED_BOX), real(m, terminal + at.OWN_EVIDENCE)
+    kind = whole(m, terminal + at.SYMBOL)
+    neighbours, given = find_overlapping(m, box), 0.0
+    for place in range(neighbours):
+        other = m.neighbours[place]
+        if other == terminal:
+            continue
+        is_opaque = not symbol_of(m, other).is_transparent or whole(m, other + at.SYMBOL) == kind
+        if is_opaque and given < own and _is_earlier(m, terminal, other):
+            given += shared_evidence(m.scene, kind, box, common(box, box_at(m, other + at.PAINTED_BOX)), own)
+        if has_moved:
+            touch(m, other)
+    set_whole(m, terminal + at.IS_CROWDED, int(neighbours > 1))
+    kept = own - min(given, max(own, 0.0))
+    add_real(m, at.EVIDENCE, kept - real(m, terminal + at.KEPT_EVIDENCE))
+    set_real(m, terminal + at.KEPT_EVIDENCE, kept)
+
+
+@kernel
+def _is_earlier(m: Machine, one: int, other: int) -> bool:
+    while whole(m, one + at.PARENT) != whole(m, other + at.PARENT):
+        if whole(m, one + at.DEPTH) > whole(m, other + at.DEPTH):
+            one = whole(m, one + at.PARENT)
+        else:
+            other = whole(m, other + at.PARENT)
+    for field in range(at.LINE, at.COLUMN + 1):
+        if whole(m, one + field) != whole(m, other + field):
+            return whole(m, one + field) < whole(m, other + field)
+    return False
+
+
+@kernel
+def _count_in_group(m: Machine, terminal: int, sign: float) -> None:
+    """Add a terminal to the sums for `Alike`, or take it out."""
+    symbol, group = symbol_of(m, terminal), whole(m, terminal + at.GROUP)
+    if not (symbol.likeness and group):
+        return
+    sums = group + symbol.group
+    before, squares = _scatter(m, sums), 0.0
+    for channel in range(3):
+        value = real(m, terminal + at.APPEARANCE + channel)
+        add_real(m, sums + at.SUMS + channel, sign * value)
+        squares += value * value
+    add_real(m, sums + at.SQUARES, sign * squares)
+    add_real(m, sums + at.MEMBERS, sign)
+    add_real(m, at.EVIDENCE, (before - _scatter(m, sums)) * symbol.likeness / 2)
+
+
+@kernel
+def _scatter(m: Machine, sums: int) -> float:
+    """The sum over the members of their squared difference from the mean, averaged over the channels."""
+    members, square_of_sum = real(m, sums + at.MEMBERS), 0.0
+    if members < 2:
+        return 0.0
+    for channel in range(3):
+        square_of_sum += real(m, sums + at.SUMS + channel) ** 2
+    return (real(m, sums + at.SQUARES) - square_of_sum / members) / 3
