@@ -1,0 +1,72 @@
+"""New values for a grammar's `fit` numbers, from annotated boxes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dsl.errors import Span
+from dsl.lowering.lines import Line
+from dsl.lowering.lower import Lowered, lower
+from dsl.program import Program
+from dsl.results import Box
+from dsl.scopes import blaming
+from dsl.syntax.expressions import Number, walk
+from dsl.words import WordReader, tape_of
+from inference import codes
+from inference.fitting import Example, maximise_prior
+from inference.search.run import search
+from recognizers.evidence.labels import labelled_scene
+
+Annotated = tuple[tuple[int, int], Sequence[tuple[str, Box]]]
+
+_ROUNDS = 3
+
+
+def fit_priors(program: Program, examples: Sequence[Annotated], rounds: int = _ROUNDS) -> dict[Span, float]:
+    """Alternates parsing the boxes with raising the prior of those parses. An example is a size and boxes."""
+    if program.start is None or not (lowered := lower(program)).fitted:
+        return {}
+    reader, tables = WordReader(lowered), lowered.tables
+    labels = {label for _, boxes in examples for label, _ in boxes}
+    groups = _groups(lowered, labels)
+    numbers = [number for number, name in enumerate(lowered.terminals) if name in labels]
+    for _ in range(rounds if groups else 0):
+        words = []
+        for size, boxes in examples:
+            truth = [
+                (lowered.terminals.index(label), *box) for label, box in boxes if label in lowered.terminals
+            ]
+            scene, candidates = labelled_scene(
+                len(lowered.terminals), numbers, size, np.array(truth).reshape(-1, 5)
+            )
+            with blaming(lowered):
+                found = search(tables, scene, candidates, size, 0, 0.5)
+            words.append(Example(size, tape_of(reader.read(found.memory), lowered) or []))
+        maximise_prior(tables, words, groups)
+    fitted = {register for group in groups for register in group}
+    return {span: float(tables.registers[r]) for span, r in lowered.fitted.items() if r in fitted}
+
+
+def _groups(lowered: Lowered, labels: set[str]) -> list[list[int]]:
+    """The registers of numbers that are fitted together: those of a line, or of one rule's weights.
+
+    What concerns only terminals without annotations is left as it is.
+    """
+    is_labelled = np.array([name in labels for name in lowered.terminals], bool)
+    reaches = lowered.tables.distances < codes.UNREACHABLE
+    groups = []
+    for plans in lowered.rules.values():
+        known = [p for p in plans if (reaches[p.number] & is_labelled).any() or not reaches[p.number].any()]
+        groups.append([register for plan in known for register in _registers(plan.weight, lowered)])
+        for plan in known:
+            seen = {c for c in plan.children if c.name in labels or c.name in lowered.rules}
+            unseen = plan.sources(set(plan.children) - seen) - plan.sources(seen)
+            groups += [
+                _registers(line, lowered) for line in plan.lines if line.is_random and line not in unseen
+            ]
+    return [group for group in groups if group]
+
+
+def _registers(line: Line, lowered: Lowered) -> list[int]:
+    parts = (part for output in filter(None, line.outputs) for part in walk(output))
+    return list(dict.fromkeys(lowered.fitted[p.span] for p in parts if isinstance(p, Number) and p.fit))

@@ -1,0 +1,1 @@
+"""From checked rule objects to the tables that the kernels interpret."""

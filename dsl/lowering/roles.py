@@ -1,0 +1,71 @@
+"""What a production uses each of its draws for."""
+
+from dsl.lowering.lines import Line, Plan
+from dsl.lowering.reach import Reach
+from dsl.syntax.expressions import Binary, Expression, Name, Number, Subscript, walk
+from inference import codes
+
+_DERIVED = (codes.DEFINITION, codes.COUNT)
+
+
+def driver_of(plan: Plan, count: Line) -> Line | None:
+    """The draw `k + D` that a count equals, give or take a constant."""
+    expression = count.outputs[0]
+    while True:
+        match expression:
+            case Binary("+" | "-", left, right) if _is_fixed(plan, right):
+                expression = left
+            case Binary("+", left, right) if _is_fixed(plan, left):
+                expression = right
+            case Name(name) if name in plan.named and plan.named[name].kind == codes.DEFINITION:
+                expression = plan.named[name].outputs[0]
+            case Name(name) if name in plan.named and plan.named[name].is_discrete:
+                *_, offset, factor = (draw := plan.named[name]).outputs
+                return draw if _is_fixed(plan, offset) and factor == Number(1.0, span=draw.span) else None
+            case _:
+                return None
+
+
+def _is_fixed(plan: Plan, expression: Expression | None) -> bool:
+    assert expression is not None
+    return all(part.name in plan.constants for part in walk(expression) if isinstance(part, Name | Subscript))
+
+
+class Roles:
+    def __init__(self, plan: Plan, reach: Reach) -> None:
+        self._plan, self._reach = plan, reach
+        counts = [line for line in plan.lines if line.kind == codes.COUNT]
+        self.drivers = {count: driver for count in counts if (driver := driver_of(plan, count))}
+        self.counting = {line for line in plan.sources(set(counts), _DERIVED) if line.is_discrete}
+        conditions = plan.reads(*(child.outputs[0] for child in plan.children))
+        arguments = plan.reads(*(part for child in plan.children for part in child.outputs[2:]))
+        boxes = plan.reads(*(child.outputs[1] for child in plan.children))
+        # A whole number that a child is given may be a count or a condition there.
+        self.gating = self.counting | {
+            line for line in plan.sources(conditions | arguments, (codes.DEFINITION,)) if line.is_discrete
+        }
+        self.geometric = {
+            line
+            for line in plan.sources(boxes, (codes.DEFINITION,)) - self.gating
+            if line.is_discrete and line.distribution != "Bernoulli"
+        }
+        self.loose = {driver for driver in self.drivers.values() if self._is_loose(driver)}
+
+    def _is_loose(self, driver: Line) -> bool:
+        """Whether the items are simple, and each is placed with no regard to its index."""
+        indices = {count.name for count, other in self.drivers.items() if other is driver}
+        for line in self._plan.lines:
+            if not indices.intersection(line.indices):
+                continue
+            parts = [part for output in filter(None, line.outputs) for part in walk(output)]
+            uses = sum(isinstance(part, Name) and part.name in indices for part in parts)
+            plain = sum(
+                isinstance(index, Name) and index.name in indices
+                for part in parts
+                if isinstance(part, Subscript)
+                for index in part.indices
+            )
+            is_nested = line.kind == codes.CHILD and self._reach.has_loops(line.name)
+            if line.is_layout or len(line.indices) > 1 or is_nested or uses > plain:
+                return False
+        return True
