@@ -48,6 +48,18 @@ def read_image(source: ImageSource, keep_alpha: bool = False) -> Image.Image:
         return _in_colour(image, keep_alpha)
 
 
+def read_mask(path: Path) -> Image.Image:
+    """A picture whose pixels are numbers of classes, with those numbers untouched."""
+    with _opened(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode in ("L", "P") or image.mode.startswith("I"):
+            return image
+        red, green, blue = image.convert("RGB").split()
+        if not red.tobytes() == green.tobytes() == blue.tobytes():
+            raise InputError("a mask holds a class's id in each pixel, but this one is in colour")
+        return red
+
+
 def image_size(path: Path) -> tuple[int, int]:
     """The width and height that `read_image` would give, from the file's header."""
     with _opened(path) as image:

@@ -1,12 +1,11 @@
 """Annotated images, from the files that labelling tools export."""
 
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from dsl.annotations.annotated import Annotated, blaming
-from dsl.annotations.coco import read_coco
+from dsl.annotations.annotated import Annotated
+from dsl.annotations.folders import read_file, read_folder
 from recognizers.errors import InputError
 from recognizers.images import image_size
 
@@ -16,9 +15,11 @@ _PROBLEMS_SHOWN = 10
 
 
 def read_annotations(path: str | os.PathLike[str]) -> list[Annotated]:
+    """At least one image, from a COCO file or a folder of COCO, Pascal VOC, YOLO or labelme."""
     path = Path(path)
-    with blaming(path):
-        return read_coco(path, json.loads(path.read_bytes()))
+    if not (annotated := read_folder(path) if path.is_dir() else read_file(path)):
+        raise InputError(f"{path}: it names no images")
+    return annotated
 
 
 def check_images(annotated: Sequence[Annotated]) -> None:

@@ -26,6 +26,11 @@ class Annotated:
     image_id: int | str | None = None
 
 
+def label_of(name: object) -> str:
+    """A label as a grammar would spell it: `Shop front` is `shop_front`."""
+    return re.sub(r"[\s-]+", "_", str(name).strip().lower())
+
+
 def checked_box(corners: Sequence[float]) -> Box:
     left, top, right, bottom = map(float, corners)
     if not math.isfinite(left + top + right + bottom):
@@ -53,7 +58,7 @@ def blaming(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {getattr(error, 'reason', None) or error}") from None
 
 
-def find_image(name: str, annotations: Path) -> Path:
+def find_image(name: str, annotations: Path, is_own_file: bool = False) -> Path:
     """Tools write paths of their own machine, so try ever shorter tails in the usual folders."""
     folder = annotations.parent
     root = Path(os.path.normpath(folder / ".."))
@@ -66,6 +71,12 @@ def find_image(name: str, annotations: Path) -> Path:
         for start in range(len(parts)):
             for place in (*places, *places_of_voc):
                 if os.path.isfile(path := place.joinpath(*parts[start:])):  # noqa: PTH113, never raises
+                    return path
+    # A tool may leave out the suffix, or the image may have been renamed together with its annotations.
+    for place in (folder, *places_of_voc[:1], root / "images"):
+        for stem in (name, annotations.stem)[: 1 + is_own_file]:
+            for suffix in (".jpg", ".jpeg", ".png", ".JPG", ".JPEG", ".PNG"):
+                if os.path.isfile(path := place / (stem + suffix)):  # noqa: PTH113
                     return path
     return folder / name
 

@@ -4,14 +4,22 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from dsl.annotations.annotated import Annotated, blaming, checked_box, find_image, find_mask, has_area
+from dsl.annotations.annotated import (
+    Annotated,
+    blaming,
+    checked_box,
+    find_image,
+    find_mask,
+    has_area,
+    label_of,
+)
 from dsl.results import Box
 from recognizers.images import image_size
 
 
 def read_coco(path: Path, coco: dict[str, Any]) -> list[Annotated]:
     with blaming(path):
-        names = {str(category["id"]): str(category["name"]).strip() for category in coco["categories"]}
+        names = {str(category["id"]): label_of(category["name"]) for category in coco["categories"]}
         categories = {name: int(number) for number, name in names.items()}
         images = {str(image["id"]): image for image in coco["images"]}
         if len(images) < len(coco["images"]):

@@ -39,6 +39,8 @@ def run_process() -> NoReturn:
             os.environ[variable] = "1"  # --jobs alone decides how many threads run
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    warnings.filterwarnings("ignore", "Sending large graph")  # to a Dask worker without the files
+    sys.setrecursionlimit(5000)  # the deepest word allowed, times the frames that a level takes
     warnings.filterwarnings("ignore", module=r"PIL\.")  # an image is read, or has its own error
     status = main(sys.argv[1:])
     if status == DONE:

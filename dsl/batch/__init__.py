@@ -1,0 +1,1 @@
+"""Parsing many images: listing them, sharing them among workers, and keeping what is done."""

@@ -1,0 +1,1 @@
+"""Results as text, JSON, COCO, tables and pictures."""
