@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -125,7 +125,8 @@ def _in_colour(image: Image.Image, keep_alpha: bool) -> Image.Image:
         from PIL import ImageCms
 
         screen = ImageCms.createProfile("sRGB")
-        image = ImageCms.profileToProfile(image, io.BytesIO(profile), screen, outputMode="RGB") or image
+        with suppress(ImageCms.PyCMSError):  # viewers too pass over a profile that they cannot use
+            image = ImageCms.profileToProfile(image, io.BytesIO(profile), screen, outputMode="RGB") or image
     if keep_alpha:
         return image.convert("RGBA")
     if image.has_transparency_data:
