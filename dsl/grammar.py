@@ -83,6 +83,14 @@ class Grammar:
 
         return self._part("evidence", lambda: Evidence(_looks_for_boxes(self.program)))
 
+    def load_models(self) -> None:
+        """Load now what the first parse would, so that a bad model is not blamed on an image."""
+        self._check_has_words()
+        if self.program.start is not None:
+            _ = self.evidence
+        if self.program.start is None or self.scopes.lowered.placed_patterns:
+            self.patterns.recognisers()
+
     def parse(
         self,
         image: Picture,
