@@ -29,12 +29,15 @@ class Crop:
     blocked: np.ndarray  # the share of each cell that is hidden
 
 
-def draw_crop(examples: Sequence[Example], backgrounds: Sequence[Image.Image], rng: Generator) -> Crop:
+def draw_crop(
+    examples: Sequence[Example], backgrounds: Sequence[Image.Image], rng: Generator, faithful: bool = False
+) -> Crop:
+    """A `faithful` crop is not mirrored, and is near the scale at which pictures are parsed."""
     blocked = Image.new("L", _SIZE)
     if rng.random() < 0.06:
         image, boxes, mask = _background(backgrounds, rng), np.zeros((0, 5)), None
     else:
-        image, boxes, mask = _cut(examples[int(rng.integers(len(examples)))], rng)
+        image, boxes, mask = _cut(examples[int(rng.integers(len(examples)))], rng, faithful)
         if rng.random() < 0.4:
             blocked = _obstruction(rng)
             texture = _scenery(backgrounds, rng) if backgrounds and rng.random() < 0.7 else _leaves(rng)
@@ -44,10 +47,14 @@ def draw_crop(examples: Sequence[Example], backgrounds: Sequence[Image.Image], r
     return Crop(_relit(image, rng), boxes, mask, np.asarray(blocked.reduce(STRIDE), np.float32) / 255)
 
 
-def _cut(example: Example, rng: Generator) -> tuple[Image.Image, np.ndarray, np.ndarray | None]:
+def _cut(
+    example: Example, rng: Generator, faithful: bool
+) -> tuple[Image.Image, np.ndarray, np.ndarray | None]:
     size = np.array(example.image.size)
     zoom = rng.uniform(-0.35, 0.4) if rng.random() < 0.85 else rng.uniform(-0.7, 1.4)
-    scale = np.sqrt(SHOWN_PIXELS / size.prod()) * np.exp(zoom + rng.uniform(-0.14, 0.14, 2))
+    scale = np.sqrt(SHOWN_PIXELS / size.prod()) * np.exp(
+        (zoom + rng.uniform(-0.14, 0.14, 2)) * (0.6 if faithful else 1)
+    )
     span = np.minimum(CROP / scale, size)
     start = np.clip(rng.uniform(-span / 4, size - span * 3 / 4), 0, size - span)
     width, height = np.clip(np.round(span * scale / STRIDE).astype(int), 1, CELLS) * STRIDE
@@ -56,7 +63,7 @@ def _cut(example: Example, rng: Generator) -> tuple[Image.Image, np.ndarray, np.
     mask = example.mask and example.mask.resize((width, height), Image.Resampling.NEAREST, region)
     corners = (example.boxes[:, 1:] - np.tile(start, 2)) * np.tile((width, height) / span, 2)
     seen = np.clip(corners, 0, (width, height, width, height))
-    if rng.random() < 0.5:
+    if rng.random() < 0.5 and not faithful:
         image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
         mask = mask and mask.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
         seen[:, [0, 2]] = width - seen[:, [2, 0]]

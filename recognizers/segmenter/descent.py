@@ -13,6 +13,7 @@ from recognizers.segmenter.network import Segmenter
 
 BATCH = 6
 _RATE = 1.5e-3
+_FAITHFUL_FROM = 0.85  # the last steps learn the annotations' own habits, such as a slight shift
 
 
 def as_batch(crops: Sequence[Crop]) -> torch.Tensor:
@@ -36,7 +37,10 @@ def descend(
     halved = torch.cpu._is_avx512_bf16_supported()  # elsewhere bfloat16 is emulated, and slower
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = _RATE * min((step + 1) / 60, 1 - step / steps)
-        crops = [draw_crop(examples, backgrounds, rng) for _ in range(BATCH)]
+        crops = [
+            draw_crop(examples, backgrounds, rng, faithful=step > _FAITHFUL_FROM * steps)
+            for _ in range(BATCH)
+        ]
         with torch.autocast("cpu", torch.bfloat16, enabled=halved):
             output = network(batch := as_batch(crops))
             error = loss(output, crops, importance)

@@ -34,7 +34,7 @@ def _targets(crop: Crop, classes: int) -> np.ndarray:
         patch[CENTRE][own] = centre[own]
         for side, distance in zip(patch[SIDES], (x - left, y - top, right - x, bottom - y), strict=True):
             np.copyto(side, np.maximum(distance, 0.05), where=own)
-        patch[_SHARE][own] = min((_USUAL_CELLS / areas[number]) ** 0.75, 2)
+        patch[_SHARE][own] = min((_USUAL_CELLS / areas[number]) ** 0.75, 4)
     if crop.mask is not None:
         for label in np.flatnonzero(np.bincount(crop.mask.ravel())[1:]):
             inside = (crop.mask == label + 1).reshape(CELLS, STRIDE, CELLS * STRIDE).sum(1, dtype=np.uint8)
