@@ -1,0 +1,1 @@
+"""Patterns: from rule objects to expressions, and what a grammar does with them."""

@@ -1,0 +1,1 @@
+"""PSB-AREs: their words, and the chain that finds them in images."""

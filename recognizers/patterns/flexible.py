@@ -1,0 +1,274 @@
+"""Matching a candidate with a pattern that has free variables.
+
+A seed gives a first word. Its sizes are then fitted to the edges seen, along with the pose, and its
+counts and options are changed for as long as the word explains more of the image.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizers.patterns import poses
+from recognizers.patterns.alignment import observe
+from recognizers.patterns.colours import Light
+from recognizers.patterns.distances import compare, own_costs, substitutions
+from recognizers.patterns.expressions import Loop, walk
+from recognizers.patterns.labelling import LEAST_LIT_RUN, Patch, Sight
+from recognizers.patterns.matches import Match, outline_of
+from recognizers.patterns.pictures import freedoms, grid, moving_picture, picture, resolution, thin_run
+from recognizers.patterns.references import Reference
+from recognizers.patterns.solving import changed, loosened, settled, word_of
+from recognizers.patterns.words import Key, Word
+
+HOPELESS = 0.2  # error beyond the tolerated one, in the first word
+GROWING_ERROR = 0.35  # tolerated while growing, since a border is wrong until the last repeat is in
+MOST_FREE = 30
+MOST_TRIALS = 1500
+MOST_ZOOM, MOST_PATCH = 3.0, 250_000
+FACTORS = (1.25, 0.8, 2.0)
+NEW_FACTORS = (0.2, 0.3, 0.45, 0.7, 1.4, 2.0, 3.0, 4.5, 7.0)
+Anchor = tuple[int, int]  # the side that stays in place, across and down: -1, 0 or 1
+
+
+class Fit(NamedTuple):
+    word: Word
+    pose: np.ndarray
+    area: float  # in pixels, of its cells other than `_`
+    cost: float  # of the same
+    hidden: float  # area outside the image
+
+    def gain(self, tolerated: float) -> float:
+        return tolerated * self.area - self.cost - 0.02 * self.hidden
+
+    @property
+    def error(self) -> float:
+        return self.cost / self.area if self.area else 1.0
+
+
+def flexible_match(sight: Sight, word: Word, pose: np.ndarray) -> Match | None:
+    return _Search(sight, word, pose).match()
+
+
+class _Search:
+    def __init__(self, sight: Sight, word: Word, pose: np.ndarray) -> None:
+        self.sight, self.tolerance, self.variables = sight, word.are.tolerance, word.are.variables
+        self.light: Light | None = None
+        self.patch: Patch | None = None
+        self.window: poses.Box = (0, 0, 0, 0)
+        self.trials = 0
+        self._relight(word, pose)
+        self.best = self._fit(word, pose)
+        self.tolerated = max(self.tolerance.error, GROWING_ERROR)
+
+    def match(self) -> Match | None:
+        self._polish()
+        if self.best.error > self.tolerance.error + HOPELESS:
+            return None
+        for self.tolerated in (self.tolerated, max(self.tolerance.error, 0.15)):
+            while self._improved():
+                pass
+            self._relight(self.best.word, self.best.pose)
+            self.best = self._fit(self.best.word, self.best.pose)
+            self._polish()
+        fit = self.best if self.best.word.are.unit else self._whole()
+        if fit is None or not self._has_all_its_runs(fit):
+            return None
+        word = fit.word
+        cells = picture(word, *grid(word, resolution(word)))
+        comparison = compare(cells, self._seen(word, fit.pose, cells), self.tolerance.error, self.sight.labeller.sure)
+        return Match(word, fit.pose, comparison, outline_of(cells, word.width, word.height))
+
+    def _has_all_its_runs(self, fit: Fit) -> bool:
+        """A word whose sizes have shrunk until one terminal is left would match any plain patch."""
+        cells = picture(fit.word, *grid(fit.word, min(math.exp(fit.pose[poses.LOG_UNIT]), resolution(fit.word))))
+        return cells.min() != cells.max()
+
+    def _relight(self, word: Word, pose: np.ndarray) -> None:
+        self.patch = None
+        if self.sight.labeller.palette and math.exp(pose[poses.LOG_UNIT]) * thin_run(word) >= LEAST_LIT_RUN:
+            cells = picture(word, *grid(word, resolution(word) / 2))
+            self.light = self.sight.light(self._patch_for(word, pose), Reference.of(cells, word.width, word.height), pose)
+            self.patch = None
+
+    def _patch_for(self, word: Word, pose: np.ndarray) -> Patch:
+        left, top, right, bottom = poses.bounds(poses.corners(pose, word.width, word.height))
+        width, height = self.sight.size
+        box = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
+        if self.patch is None or min(box[0] - self.window[0], box[1] - self.window[1], self.window[2] - box[2], self.window[3] - box[3]) < 0:
+            unit = math.exp(pose[poses.LOG_UNIT])
+            margin = 3 * unit * thin_run(word) + 0.2 * min(right - left, bottom - top)
+            across, down = (margin + (0.3 if self.patch else 0.05) * side for side in (right - left, bottom - top))
+            self.window = window = max(left - across, -1), max(top - down, -1), min(right + across, width + 1), min(bottom + down, height + 1)
+            area = max(1.0, (window[2] - window[0]) * (window[3] - window[1]))
+            wanted = max(4.5 / thin_run(word), 36 / max(word.width, word.height)) / unit
+            zoom = min(wanted, MOST_ZOOM, math.sqrt(MOST_PATCH / area))
+            self.patch = self.sight.patch(window, math.ceil(zoom) if zoom > 0.8 else zoom, self.light)
+        return self.patch
+
+    def _seen(self, word: Word, pose: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        patch = self._patch_for(word, pose)
+        seen = np.empty((len(patch.maps), *cells.shape), np.float32)
+        observe(patch.maps, patch.inner(pose), word.width, word.height, seen)
+        return seen
+
+    def _fit(self, word: Word, pose: np.ndarray) -> Fit:
+        self.trials += 1
+        cells = picture(word, *grid(word, resolution(word)))
+        costs = own_costs(cells, substitutions(self._seen(word, pose, cells), -1.0, self.sight.labeller.sure))
+        cell = math.exp(2 * pose[poses.LOG_UNIT]) * word.width * word.height / cells.size
+        shown = costs[costs >= 0]
+        return Fit(word, pose, cell * len(shown), cell * float(shown.sum()), cell * (len(costs) - len(shown)))
+
+    def _aligned(self, fit: Fit, sizes: bool = True) -> Fit:
+        word = loosened(fit.word, MOST_FREE) if sizes else fit.word
+        free = freedoms(word)[:, : MOST_FREE if sizes else 0]
+        cells, moves, _ = moving_picture(word, *grid(word, resolution(word)), free)
+        patch = self._patch_for(word, fit.pose)
+        limits = poses.limits(self.tolerance.stretch, self.tolerance.tilt, free.shape[1])
+        pose = Reference.of(cells, word.width, word.height, moves).aligned(patch.maps, patch.inner(fit.pose), limits)
+        word = resized(word, free @ pose[poses.RIGID :]) or word
+        return self._fit(word, patch.outer(pose[: poses.RIGID]))
+
+    def _polish(self) -> None:
+        """Edges settle a fit more finely than its gain can, so a slight loss is accepted."""
+        fit = self._aligned(self.best)
+        if fit.gain(0.5) > 0.96 * self.best.gain(0.5) or fit.error < self.best.error - 0.01:
+            self.best = fit
+
+    def _improved(self) -> bool:
+        """One round over the variables. A change that helps is made again, twice as large."""
+        start = self.best.gain(self.tolerated)
+        for key in self._keys():
+            variable = self.variables[key[0]]
+            if variable.options:
+                self._take_best(self._tried({key: option}, anchor) for option in range(variable.options) for anchor in self._anchors({key: option}))
+                continue
+            for change in (1, -1) if variable.is_count else FACTORS:
+                for anchor in self._anchors({key: self._moved(key, change)}):
+                    times = 1
+                    while times:
+                        taken = self._take_best(iter([self._step(key, change, times, anchor)]))
+                        times = 2 * times if taken else int(times > 1)
+        return self.trials < MOST_TRIALS and self.best.gain(self.tolerated) > start + 0.004 * self.best.area
+
+    def _keys(self) -> list[Key]:
+        """The shared values, and those of the first and last repeats, where a word grows."""
+        word = self.best.word
+        keys = list(dict.fromkeys(word.key(*key) for key in list(word.used)))
+        own = [key for key in keys if key[1]]
+        return sorted([key for key in keys if not key[1]] + list(dict.fromkeys(own[:3] + own[-3:])), key=lambda key: not self.variables[key[0]].is_count)
+
+    def _moved(self, key: Key, change: float, times: int = 1) -> float:
+        word = self.best.word
+        present = word.values.get(key, word.values[key[0], ()])
+        if self.variables[key[0]].is_count:
+            return present + change * times
+        return max(present, thin_run(word) / 2) * change ** min(times, 2)
+
+    def _anchors(self, changes: Mapping[Key, float]) -> list[Anchor]:
+        before = self.best.word
+        word = changed(before, changes) or changed(before, {key: 2 * value - before.values.get(key, value) for key, value in changes.items()})
+        if word is None or word.values == before.values:
+            return []
+        sides = [(-1, 1) if abs(new - old) > 1e-6 else (0,) for new, old in ((word.width, before.width), (word.height, before.height))]
+        return list(product(*sides))  # type: ignore[arg-type]
+
+    def _step(self, key: Key, change: float, times: int, anchor: Anchor) -> Fit | None:
+        if not self.variables[key[0]].is_count:
+            return self._tried({key: self._moved(key, change, times)}, anchor)
+        for stride in (times, 2 * times):  # a relation may allow only every second count
+            base = self.best.word
+            if 1 in anchor:
+                base = _renumbered(base, key, round(change * stride))
+            if word := changed(base, {key: self._moved(key, change, stride)}):
+                fit = self._placed(word, anchor)
+                return self._with_own_values(fit, anchor) if fit and change > 0 and times == 1 else fit
+        return None
+
+    def _with_own_values(self, fit: Fit, anchor: Anchor) -> Fit:
+        """A new repeat need not be like the others: try other values for its variables."""
+        added = fit.area - self.best.area
+        if added > 0 and fit.cost - self.best.cost < 0.03 * added:
+            return fit
+        for _ in range(2):
+            start, done = fit, set()
+            while keys := [key for key in _end_keys(fit.word, self.best.word, anchor) if key not in done][:1]:
+                done.add(key := keys[0])
+                variable, present = self.variables[key[0]], fit.word.values[fit.word.key(*key)]
+                values = range(variable.options) or (range(9) if variable.is_count else [present * f for f in NEW_FACTORS])
+                words = [changed(fit.word, {key: value}) for value in values if value != present]
+                fits = [self._placed(word, anchor) for word in words if word]
+                fit = max([fit, *filter(None, fits)], key=lambda each: each.gain(self.tolerated / 2))
+            if fit is start:
+                break
+        return fit
+
+    def _tried(self, changes: Mapping[Key, float], anchor: Anchor) -> Fit | None:
+        word = changed(self.best.word, changes)
+        return word and self._placed(word, anchor)
+
+    def _placed(self, word: Word, anchor: Anchor) -> Fit | None:
+        before, pose = self.best.word, self.best.pose.copy()
+        longest = max(word.width, word.height) * math.exp(pose[poses.LOG_UNIT])
+        if self.trials >= MOST_TRIALS or word.height <= 0 or longest > 2 * max(self.sight.size):
+            return None
+        shift = np.array([anchor[0] * (before.width - word.width), anchor[1] * (before.height - word.height)]) / 2
+        pose[:2] = poses.placed(pose, shift)
+        return self._fit(word, pose)
+
+    def _take_best(self, fits: Iterator[Fit | None]) -> bool:
+        fit = max(filter(None, fits), key=lambda each: each.gain(self.tolerated), default=None)
+        if fit is None or fit.gain(self.tolerated) <= self.best.gain(self.tolerated) + 0.002 * self.best.area:
+            return False
+        self.best = fit
+        self._polish()
+        return True
+
+    def _whole(self) -> Fit | None:
+        """Without `scale`, lengths are whole: in pixels if that fits, else in the magnified symbols."""
+        word, pose = self.best.word, self.best.pose
+        unit = math.exp(pose[poses.LOG_UNIT])
+        sizes = np.array([word.values[key] for key in word.sizes])
+        fits = []
+        for factor in dict.fromkeys([unit, 1.0, *(unit / n for n in (2, 3, 4) if unit > n), 0.5, 2.0] if len(sizes) else [1.0]):
+            scaled = resized(word, sizes * (factor - 1))
+            if whole := scaled and settled(scaled, exact=True):
+                placed = poses.rescaled(pose, word.width / whole.width, word.height / whole.height)
+                if abs(placed[poses.LOG_STRETCH]) < math.log1p(self.tolerance.stretch) + 0.2:
+                    fits.append(self._aligned(Fit(whole, placed, 0, 0, 0), sizes=False))
+        gains = [fit.gain(0.5) for fit in fits]
+        return next((fit for fit, gain in zip(fits, gains, strict=True) if gain >= max(gains) - 0.01 * fit.area), None)
+
+
+def resized(word: Word, changes: np.ndarray) -> Word | None:
+    """The valid word nearest to this one with its sizes changed."""
+    if not changes.any():
+        return word
+    sizes = {key: word.values[key] + change for key, change in zip(word.sizes, changes.tolist(), strict=True)}
+    moved = word_of(word.are, {**word.values, **sizes})
+    found = moved and settled(moved)
+    return found if found and found.height > 1e-6 else None
+
+
+def _renumbered(word: Word, count: Key, by: int) -> Word:
+    """The word with the own values of repeats moved along, as repeats are added or dropped in front."""
+    scopes = [part.scope for part in walk(word.are.head) if isinstance(part, Loop) and count[0] in part.count.names]
+    values: dict[Key, float] = {}
+    for (name, path), value in word.values.items():
+        for scope in scopes:
+            if path and word.are.variables[name].scope[: len(scope)] == scope and path[: len(count[1])] == count[1]:
+                path = (*path[: len(scope) - 1], path[len(scope) - 1] + by, *path[len(scope) :])
+        values[name, path] = value
+    return word if values.keys() == word.values.keys() and values == word.values else word_of(word.are, values) or word
+
+
+def _end_keys(word: Word, before: Word, anchor: Anchor) -> list[Key]:
+    """The variables of the repeat that was added, at the end away from the anchor."""
+    new = [key for key in word.used if key[1] and key not in before.used]
+    if not new or 1 not in anchor:
+        return new[:6]
+    path = min((path for _, path in new), key=len)
+    return [key for key in word.used if key[1][: len(path)] == (*path[:-1], 0)][:6]

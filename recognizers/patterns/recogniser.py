@@ -1,0 +1,103 @@
+"""The recognition chain, for patterns whose terminals compete for the same pixels."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from PIL import Image
+
+from recognizers.evidence.looks import Colour, Look, Network
+from recognizers.overlaps import areas, intersections, ious
+from recognizers.patterns import poses
+from recognizers.patterns.candidates import AREA, Candidates, Scanner
+from recognizers.patterns.expressions import ANY, Are
+from recognizers.patterns.families import Family, Figure, families_of, figures_of
+from recognizers.patterns.flexible import flexible_match, resized
+from recognizers.patterns.labelling import Labeller, Sight
+from recognizers.patterns.matches import Match
+from recognizers.patterns.rigid import RigidMatcher, patch_for
+from recognizers.patterns.words import Word
+
+RIGID_FAILURES, FLEXIBLE_FAILURES = 30, 10  # fruitless candidates after which the rest are let go
+SAME_CANDIDATE = 0.55
+REPEATS = 3  # times that a thing may be found again before all candidates on it are dropped
+
+
+class Recogniser:
+    def __init__(self, families: Sequence[Family], looks: Sequence[Look], used: set[int]) -> None:
+        self.families = list(families)
+        self.labeller = Labeller(looks, used - {ANY})
+        self.scanner = Scanner(self.families, len(looks))
+        rigid = [figure for family in families for figure in family.members if figure.is_rigid]
+        self.rigid = RigidMatcher(rigid, len(looks)) if rigid else None
+        # Candidates of one kind answer the same question: one kind for all rigid patterns, one for each other.
+        patterns = [None if family.members[0].is_rigid else family.word.are for family in families] + [None]
+        self.kinds = np.array([patterns.index(pattern) for pattern in patterns])
+
+    def matches(self, image: Image.Image, maps: Mapping[str, np.ndarray] | None, effort: float) -> list[Match]:
+        """Everything that was compared in full, however badly it fits."""
+        sight = Sight(self.labeller, image, maps, effort)
+        candidates = self.scanner.candidates(sight)
+        kinds = self.kinds[candidates.families]
+        found = []
+        for kind in np.unique(kinds):
+            patience = RIGID_FAILURES if kind == self.kinds[AREA] else FLEXIBLE_FAILURES
+            found += self._examine(sight, Candidates(*(column[kinds == kind] for column in candidates)), patience * effort)
+        return found
+
+    def _examine(self, sight: Sight, candidates: Candidates, patience: float) -> list[Match]:
+        boxes, waiting = candidates.boxes, np.ones(len(candidates.boxes), bool)
+        found: list[Match] = []
+        accepted: list[Match] = []
+        failures = 0.0
+        while failures < patience and waiting.any():
+            number = int(waiting.argmax())
+            matches = [m for m in self.matches_at(sight, candidates.families[number], candidates.poses[number]) if m.is_plausible]
+            waiting &= ious(boxes[[number]], boxes)[0] < SAME_CANDIDATE
+            waiting[number] = False
+            found += matches
+            best = min(matches, key=lambda match: match.error, default=None)
+            if best is None or best.log_odds < 0:
+                failures += 1
+                continue
+            again = sum(best.overlaps(other) for other in accepted)
+            failures = failures + 1 if again else failures / 2
+            accepted.append(best)
+            box = np.array([poses.bounds(best.corners)])
+            covered = intersections(box, boxes)[0] / areas(boxes)
+            waiting &= (covered < (0.3 if again >= REPEATS else 0.85)) & (ious(box, boxes)[0] < SAME_CANDIDATE)
+        return found
+
+    def matches_at(self, sight: Sight, source: int, pose: np.ndarray) -> list[Match]:
+        if source == AREA:
+            return self.rigid.matches(sight, pose[: poses.RIGID], None) if self.rigid else []
+        family = self.families[source]
+        word = family.word
+        if self.rigid and family.members[0].is_rigid:
+            return self.rigid.matches(sight, poses.rescaled(pose, word.width, word.height), family.members[0])
+        first = resized(word, family.freedoms @ pose[poses.RIGID :][: family.freedoms.shape[1]])
+        match = first and flexible_match(sight, first, pose[: poses.RIGID])
+        return [match] if match else []
+
+    def side_by_side(
+        self, image: Image.Image, maps: Mapping[str, np.ndarray] | None, word: Word, corners: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The terminals seen within these corners, and the word's own, cell for cell."""
+        sight, figure = Sight(self.labeller, image, maps), Figure(word, is_rigid=True)
+        pose = poses.through(corners, word.width, word.height)
+        light = sight.light(patch_for(sight, figure, pose, None), figure.reference, pose)
+        patch = patch_for(sight, figure, pose, light)
+        seen = figure.reference.seen(patch.maps, patch.inner(pose))
+        return np.where(seen.sum(0) > 0.5, seen.argmax(0), ANY), figure.cells
+
+
+def recognisers_for(ares: Sequence[Are], looks: Sequence[Look]) -> list[Recogniser]:
+    """One for each way of labelling: terminals of different models do not compete for a pixel."""
+    groups: dict[frozenset[object], list[Are]] = {}
+    for are in ares:
+        sources = [term.source for symbol in are.symbols - {ANY} for term in looks[symbol].terms]
+        ways = frozenset(s.file if isinstance(s, Network) else isinstance(s, Colour) for s in sources)
+        groups.setdefault(ways, []).append(are)
+    return [
+        Recogniser(families_of([f for are in group for f in figures_of(are)]), looks, {s for are in group for s in are.symbols})
+        for group in groups.values()
+    ]
