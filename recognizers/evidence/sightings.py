@@ -19,7 +19,7 @@ class Calibration:
     """A sighting's evidence is `slope` times the log-odds of its centre, plus `offset`."""
 
     slope: float = 7.0
-    offset: float = 8.0
+    offset: float = 5.0
     absent: float = 8.0  # nats against a box on what is plainly something else
     guess: float = 1.0  # how far the network's guess at what lies behind an obstruction counts
 

@@ -1,0 +1,1 @@
+"""Fitting a grammar to annotated images: its models, its `fit` numbers and its weights."""
