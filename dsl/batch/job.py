@@ -9,7 +9,7 @@ import numpy as np
 from attrs import field, frozen
 from PIL import Image
 
-from dsl.grammar import Grammar
+from dsl.grammar import Grammar, Maps
 from dsl.output.pictures import label_mask, overlay, png
 from dsl.program import Program
 from dsl.results import Polygon, Result
@@ -26,7 +26,7 @@ class Job:
     seed: int = 0
     effort: float = 1.0
     corners: Polygon | None = None
-    pictures: tuple[str, ...] = ()  # of "overlay" and "mask"
+    pictures: tuple[str, ...] = ()  # of "overlay", "mask" and "report"
     label_ids: Mapping[str, int] = field(factory=dict)
 
     def model_files(self) -> list[Path]:
@@ -91,13 +91,19 @@ class Parser:
             image, seed=job.seed, effort=job.effort, maps=maps or None, corners=job.corners
         )
         seconds = time.perf_counter() - start
-        pictures = {kind: png(self._picture(kind, image, result), kind) for kind in job.pictures}
+        pictures = {kind: self._picture(kind, task.image, image, maps, result) for kind in job.pictures}
         return Outcome(task.image, result, None, seconds, pictures)
 
-    def _picture(self, kind: str, image: Image.Image, result: Result) -> Image.Image:
+    def _picture(self, kind: str, name: str, image: Image.Image, maps: Maps, result: Result) -> bytes:
+        job = self.job
+        if kind == "report":
+            from dsl.report.facts import gather_facts
+            from dsl.report.page import page
+
+            return page(gather_facts(self.grammar, name, image, result, job.effort, maps, job.corners))
         if kind == "overlay":
-            return overlay(image, result.tree, self.job.label_ids)
-        return label_mask(image.size, result.detections, self.job.label_ids)
+            return png(overlay(image, result.tree, job.label_ids), kind)
+        return png(label_mask(image.size, result.detections, job.label_ids), kind)
 
 
 def _read_map(path: Path) -> np.ndarray:

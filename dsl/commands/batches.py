@@ -32,7 +32,7 @@ def make_batch(program: Program, arguments: argparse.Namespace, categories: Mapp
         arguments.seed,
         arguments.effort,
         corners=getattr(arguments, "corners", None),
-        pictures=tuple(picture_folders(arguments)),
+        pictures=(*picture_folders(arguments), *["report"] * bool(getattr(arguments, "report", None))),
         label_ids=label_ids(program, categories),
     )
     return Batch(job, arguments.maps, arguments.jobs, arguments.scheduler)

@@ -2,6 +2,7 @@
 
 Examples:
   python -m dsl parse facade.grammar photo.jpg --overlay out
+  python -m dsl parse my.grammar photo.jpg --report why.html --watch
   python -m dsl parse facade.grammar photos -o city.csv --rows Facade --resume
 """
 
@@ -21,11 +22,14 @@ from dsl.batch.picture_folders import PictureFolders
 from dsl.batch.running import Batch
 from dsl.commands import options
 from dsl.commands.batches import add_batch_arguments, make_batch, picture_folders
+from dsl.commands.watching import add_watch, watch
 from dsl.loading import load_program
 from dsl.output.coco import Coco
 from dsl.output.formats import Done, Format, JsonLines, Text
 from dsl.output.table import Table
+from dsl.report.page import check_replaceable_report
 from recognizers.errors import InputError
+from recognizers.saving import write_whole
 
 _FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "coco", ".csv": "csv", ".txt": "text"}
 
@@ -50,14 +54,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="'X,Y X,Y X,Y X,Y'",
         help="straighten this quadrilateral, given clockwise from the top left",
     )
+    add("--report", type=Path, metavar="FILE.html", help="for one image: a page that shows why it parsed so")
+    add_watch(parser)
     add_batch_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     _settle_format(arguments)
+    if arguments.watch and arguments.output:
+        raise options.UsageError("--watch writes to standard output, so leave out -o")
+    return watch(arguments, _parse) if arguments.watch else _parse(arguments)
+
+
+def _parse(arguments: argparse.Namespace) -> int:
     program = load_program(arguments.grammar, arguments.constants)
     folders = picture_folders(arguments)
     images = list_images(arguments.images, [*folders.values(), *filter(None, [arguments.maps])])
+    if arguments.report:
+        if len(images) > 1:
+            raise options.UsageError(f"--report is for one image, not {len(images)}")
+        check_replaceable_report(arguments.report)
     annotated = read_annotations(arguments.ids) if arguments.ids else []
     batch = make_batch(program, arguments, annotated[0].categories if annotated else {})
     layout = _make_format(arguments, batch, images, annotated)
@@ -65,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
         pictures = PictureFolders(folders, images, batch.job.label_ids)
         root = common_folder(images) if arguments.maps else None
         with closing(batch.run(_remaining(images, output.done), root)) as outcomes:
-            _write(outcomes, layout, output, pictures)
+            _write(_with_report(outcomes, arguments.report), layout, output, pictures)
     failed = sum(not done.width for done in output.done)
     if arguments.output or (failed and len(images) > 1):
         print(f"{len(output.done) - failed} of {len(output.done)} images parsed", file=sys.stderr)
@@ -138,6 +154,13 @@ def _remaining(images: Sequence[str], done: Sequence[Done]) -> Sequence[str]:
         if written[path] < 0:
             remaining.append(image)
     return remaining
+
+
+def _with_report(outcomes: Iterator[Outcome], path: Path) -> Iterator[Outcome]:
+    for outcome in outcomes:
+        if "report" in outcome.pictures:
+            write_whole(path, outcome.pictures["report"])
+        yield outcome
 
 
 def _write(

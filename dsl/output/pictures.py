@@ -27,6 +27,12 @@ def overlay(image: Image.Image, word: Node, label_ids: Mapping[str, int]) -> Ima
     scale = min(1, _LONGEST_OVERLAY / max(image.size))
     size = max(round(image.width * scale), 1), max(round(image.height * scale), 1)
     picture = image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1.5)
+    return overlay_at(picture, scale, word, label_ids)
+
+
+def overlay_at(picture: Image.Image, scale: float, word: Node, label_ids: Mapping[str, int]) -> Image.Image:
+    """Draws on a copy of the image that has been reduced by `scale`."""
+    size = picture.size
     draw, width = ImageDraw.Draw(picture, "RGBA"), max(round(max(size) / 500), 2)
     for node in word.walk():
         if node is not word and len(node.children) > 1:
