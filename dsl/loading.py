@@ -1,7 +1,6 @@
 """From a grammar's path or text to a checked program."""
 
 import gc
-import importlib.util
 import os
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -82,8 +81,10 @@ def check_source(main: Source, overrides: Overrides | None = None) -> Program:
         start=start,
         rectify=any(isinstance(each, Rectify) for each in own),
     )
-    if program.patterns and (Path(__file__).parent / "patterns/checks.py").exists():
-        findings.add(importlib.import_module("dsl.patterns.checks").check_patterns(program))
+    if program.patterns:
+        from dsl.patterns.checks import check_patterns  # grammars without patterns do not wait for it
+
+        findings.add(check_patterns(program))
         findings.raise_errors()
     warn_of_unused(declared, main, start, gathered.mentions, findings)
     return evolve(program, warnings=in_reading_order(findings.warnings))

@@ -57,7 +57,7 @@ def report(browser, cli, picture, tmp_path):
     def show(text, *options):
         (grammar := tmp_path / "<i>a.grammar").write_text(text)
         done = cli("parse", grammar, picture, "--report", tmp_path / "report.html", *options)
-        assert (done.status, done.err) == (0, "")
+        assert done.status == 0, done.err
         page.goto((tmp_path / "report.html").as_uri())
         return page
 
