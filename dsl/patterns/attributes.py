@@ -48,7 +48,9 @@ def word_from(are: Are, attributes: Mapping[str, Any]) -> Word | None:
         if isinstance(value, list | tuple):
             pending += [(name, (*path, index), entry) for index, entry in enumerate(value)]  # type: ignore[misc]
         elif isinstance(value, int | float):
-            if not 0 <= value + 1e-7 < (variable.options or 1e9) or (variable.is_whole and not is_whole(value)):
+            if not 0 <= value + 1e-7 < (variable.options or 1e9) or (
+                variable.is_whole and not is_whole(value)
+            ):
                 return None
             values[name, path] = value
     try:

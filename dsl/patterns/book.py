@@ -67,13 +67,19 @@ class PatternBook:
         raise GrammarError.at(are.origin, f"`{are.name}` seems to have no word: {reason}")
 
     def recognise(
-        self, image: Image.Image, effort: float = 1.0, generous: bool = False, maps: Mapping[str, np.ndarray] | None = None
+        self,
+        image: Image.Image,
+        effort: float = 1.0,
+        generous: bool = False,
+        maps: Mapping[str, np.ndarray] | None = None,
     ) -> list[tuple[Node, float]]:
         """Each occurrence with its log-odds, best first. If `generous`, also rivals and near misses."""
         from recognizers.patterns.matches import winners
 
         matches = [match for each in self.recognisers() for match in each.matches(image, maps, effort)]
-        kept = winners([match for match in matches if match.log_odds >= (GENEROUS if generous else 0)], not generous)
+        kept = winners(
+            [match for match in matches if match.log_odds >= (GENEROUS if generous else 0)], not generous
+        )
         return [(_found(match, image.size), match.log_odds) for match in kept]
 
     def sample(self, name: str | None, box: Box, rng: np.random.Generator) -> Node:
@@ -84,7 +90,12 @@ class PatternBook:
         aspect = (box[2] - box[0]) / (box[3] - box[1])
         tries = FILLING_TRIES if self._are(name).variables else 1
         drawn = [self.drawn(name, box, dice, fill=True) for _ in range(tries)]
-        return min(drawn, key=lambda node: abs(math.log((node.box[2] - node.box[0]) / (node.box[3] - node.box[1]) / aspect)))
+        return min(
+            drawn,
+            key=lambda node: abs(
+                math.log((node.box[2] - node.box[0]) / (node.box[3] - node.box[1]) / aspect)
+            ),
+        )
 
     def drawn(self, name: str | None, box: Box, dice: Dice, fill: bool = False) -> Node:
         ares = list(self.ares.values()) if name is None else [self._are(name)]
@@ -94,10 +105,17 @@ class PatternBook:
             if made := generate(are, room, dice, fill) or (fill and (self.simplest(are), 1.0)):
                 word, unit = made
                 width, height = (max(1, rounded(side * unit)) for side in (word.width, word.height))
-                left, top = (edge + dice.whole(0, max(0, space - side)) for edge, space, side in zip(box, room, (width, height), strict=False))
-                return Node(are.name, (left, top, left + width, top + height), attributes_of(word, unit), score=1.0)
+                left, top = (
+                    edge + dice.whole(0, max(0, space - side))
+                    for edge, space, side in zip(box, room, (width, height), strict=False)
+                )
+                return Node(
+                    are.name, (left, top, left + width, top + height), attributes_of(word, unit), score=1.0
+                )
         self.simplest(ares[0])
-        raise GrammarError.at(ares[0].origin, f"no word of `{ares[0].name}` fits in {room[0]}x{room[1]} pixels")
+        raise GrammarError.at(
+            ares[0].origin, f"no word of `{ares[0].name}` fits in {room[0]}x{room[1]} pixels"
+        )
 
     def strategy(self, name: str | None, box: Box) -> SearchStrategy[Node]:
         """Valid words, which shrink towards the first pattern and the smallest values."""
@@ -135,10 +153,10 @@ class PatternBook:
             if word.symbol not in self.ares:
                 return bool(word.children) and all(map(self.contains, word.children))
             return self._contains_node(word)
-        rows = [list(word)] if word and all(isinstance(row, str) for row in word) else word
+        rows: Any = [list(word)] if word and all(isinstance(row, str) for row in word) else word
         # A name that is no terminal is a pixel that only `_` matches.
         numbers = {name: number for number, name in enumerate(self.terminals)}
-        matrix = [[numbers.get(name, len(numbers)) for name in row] for row in rows]  # type: ignore[arg-type]
+        matrix = [[numbers.get(name, len(numbers)) for name in row] for row in rows]
         return any(is_member(are, matrix) for are in self.ares.values())
 
     def explain(self) -> str:
@@ -146,7 +164,9 @@ class PatternBook:
 
         return explain_patterns(list(self.ares.values()), self.terminals)
 
-    def compare(self, image: Image.Image, node: Node, maps: Mapping[str, np.ndarray] | None = None) -> tuple[Image.Image, Image.Image]:
+    def compare(
+        self, image: Image.Image, node: Node, maps: Mapping[str, np.ndarray] | None = None
+    ) -> tuple[Image.Image, Image.Image]:
         """The candidate under a node as it was labelled, and the reference picture, at one size."""
         from dsl.rendering import terminal_colours
 
@@ -154,7 +174,9 @@ class PatternBook:
         word = word_from(are, node.attributes) or self.simplest(are)
         left, top, right, bottom = node.box
         corners = np.array(node.polygon or ((left, top), (right, top), (right, bottom), (left, bottom)))
-        recogniser = next(each for each in self.recognisers() if are.symbols - {ANY} <= set(each.labeller.used))
+        recogniser = next(
+            each for each in self.recognisers() if are.symbols - {ANY} <= set(each.labeller.used)
+        )
         seen, reference = recogniser.side_by_side(image, maps, word, corners)
         colours = terminal_colours(self.program)
         return self.painted(seen, colours), self.painted(reference, colours)
@@ -176,7 +198,10 @@ class PatternBook:
         if self.program.start or "error" in node.attributes:  # stretched over a box, or as it was seen
             return word.is_valid()
         left, top, right, bottom = node.box
-        return word.is_valid(unit) and max(abs(word.width * unit - right + left), abs(word.height * unit - bottom + top)) < 1
+        return (
+            word.is_valid(unit)
+            and max(abs(word.width * unit - right + left), abs(word.height * unit - bottom + top)) < 1
+        )
 
 
 def _found(match: Match, size: tuple[int, int]) -> Node:
@@ -188,7 +213,9 @@ def _found(match: Match, size: tuple[int, int]) -> Node:
     errors = {"error": match.error, "area_error": match.comparison.area_error}
     polygon = tuple((x, y) for x, y in corners.tolist()) if abs(match.pose[TILT]) >= LEAST_TILT else None
     score = 1 / (1 + math.exp(-match.log_odds / SCORE_SOFTNESS))
-    return Node(match.word.are.name, box, attributes_of(match.word, match.unit) | errors, score=score, polygon=polygon)
+    return Node(
+        match.word.are.name, box, attributes_of(match.word, match.unit) | errors, score=score, polygon=polygon
+    )
 
 
 class _RandomDice:

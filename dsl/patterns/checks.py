@@ -12,7 +12,6 @@ from recognizers.patterns.expressions import (
     ANY,
     Are,
     Band,
-    Curve,
     Either,
     Expression,
     Linear,
@@ -43,7 +42,9 @@ class _Checker:
     def __init__(self, are: Are, written: rules.Pattern) -> None:
         self.are = are
         self.rows = {row.name: row.span for row in written.rows}
-        self.region = Region().meeting(({name: 1.0}, 0, math.inf) for name in [*are.variables, are.unit] if name)
+        self.region = Region().meeting(
+            ({name: 1.0}, 0, math.inf) for name in [*are.variables, are.unit] if name
+        )
         self.first: tuple[Band, Form] | None = None
         self.found: list[Diagnostic] = []
 
@@ -101,8 +102,8 @@ class _Checker:
         placed = not band.is_curved or not math.isnan(bottom)
         rows = ANY_ROWS if not placed else [0.0] if not band.is_curved else self._rows(top, bottom)
         for part, sure in _exponents(band.row, certain):
-            is_run = isinstance(part, Run)
-            self._exponent(part, part.length if is_run else part.count, rows, sure, "run" if is_run else "count")  # type: ignore[union-attr]
+            form, what = (part.length, "run") if isinstance(part, Run) else (part.count, "count")
+            self._exponent(part, form, rows, sure, what)
         for row in rows if placed and not self.found else ():
             if (width := _width(band.row, row)) is not None and not self._equal(band, width, certain):
                 break
@@ -115,16 +116,22 @@ class _Checker:
         if not form.is_curved:
             rows = rows[:1]
         forms = [_form(form, row) for row in rows]
-        possible = [not math.isnan(sum(f.values())) and self._narrow(f, 0, math.inf, certain and len(rows) == 1) for f in forms]
+        possible = [
+            not math.isnan(sum(f.values())) and self._narrow(f, 0, math.inf, certain and len(rows) == 1)
+            for f in forms
+        ]
         if not any(possible):
             self.found.append(Diagnostic(part.origin, f"this {what} is always negative, or has no value"))
         elif not all(possible) and rows is not ANY_ROWS and certain:
             row = rows[possible.index(False)]
-            self.found.append(Diagnostic(part.origin, f"this {what} is negative, or has no value, where `row` is {row:g}"))
-        elif not form.terms and not isinstance(form.constant, Curve) and form.constant % 1:
-            if what == "count" or not self.are.unit:
-                advice = "a bracket repeats a whole number of times" if what == "count" else "add `scale u` for real lengths"
-                self.found.append(Diagnostic(part.origin, f"this {what} is not whole; {advice}"))
+            self.found.append(
+                Diagnostic(part.origin, f"this {what} is negative, or has no value, where `row` is {row:g}")
+            )
+        elif (
+            not (form.terms or form.is_curved) and forms[0][""] % 1 and (what == "count" or not self.are.unit)
+        ):
+            advice = "" if what == "count" else "; add `scale u` for real lengths"
+            self.found.append(Diagnostic(part.origin, f"this {what} is not a whole number{advice}"))
 
     def _equal(self, band: Band, width: Form, certain: bool) -> bool:
         if self.first is None:
@@ -134,7 +141,9 @@ class _Checker:
         if self._narrow(difference(width, usual), 0, 0, keep=certain):
             return True
         other = "elsewhere" if first.name == band.name else f"`{first.name}`"
-        message = f"rows must be equally long, but `{band.name}` is {_shown(width)} and {other} is {_shown(usual)}"
+        message = (
+            f"rows must be equally long, but `{band.name}` is {_shown(width)} and {other} is {_shown(usual)}"
+        )
         self.found.append(Diagnostic(self.rows.get(band.name, band.origin), message))
         return False
 

@@ -65,19 +65,37 @@ class _Lowering:
         self.findings.raise_errors()
         conditions, derived = self._conditions()
         variables = {
-            name: Variable(scope, not self.unit or name in self.counts or name in self.options, name in self.counts, self.options.get(name, 0))
+            name: Variable(
+                scope,
+                not self.unit or name in self.counts or name in self.options,
+                name in self.counts,
+                self.options.get(name, 0),
+            )
             for name, scope in self.scopes.items()
         }
-        return Are(self.pattern.name, tree, variables, conditions, derived, self.unit, self._tolerance(), self.pattern.span)
+        return Are(
+            self.pattern.name,
+            tree,
+            variables,
+            conditions,
+            derived,
+            self.unit,
+            self._tolerance(),
+            self.pattern.span,
+        )
 
     def _read_block(self) -> None:
         for row in self.pattern.rows:
             if not row.name[0].isupper():
                 self.findings.error(row.span, f"a row's name is Capitalised: write `{row.name.capitalize()}`")
             if self.rows.setdefault(row.name, row) is not row:
-                self.findings.error(row.span, f"the row `{row.name}` is written twice; join alternatives with `|`")
+                self.findings.error(
+                    row.span, f"the row `{row.name}` is written twice; join alternatives with `|`"
+                )
         if self.pattern.scale and self.unit in {"row", *self.program.constants}:
-            self.findings.error(self.pattern.scale.span, f"`{self.unit}` is taken; give the unit another name")
+            self.findings.error(
+                self.pattern.scale.span, f"`{self.unit}` is taken; give the unit another name"
+            )
         written: dict[str, rules.Definition] = {}
         for relation in self.pattern.relations:
             if relation.indices:
@@ -115,7 +133,9 @@ class _Lowering:
                 self.options[name], self.scopes[name] = len(options), scope
                 return Either(tuple(self._expression(option, scope, in_row) for option in options), name)
 
-    def _symbol(self, symbol: Symbol, exponent: Linear, scope: Scope, in_row: bool, whole: Regular) -> Expression:
+    def _symbol(
+        self, symbol: Symbol, exponent: Linear, scope: Scope, in_row: bool, whole: Regular
+    ) -> Expression:
         name = symbol.name
         if in_row and name in self.symbols:
             return Run(self.symbols[name], exponent, origin=whole.span)
@@ -136,7 +156,11 @@ class _Lowering:
 
     def _band(self, name: str, body: Regular, height: Linear, scope: Scope, whole: Regular) -> Band:
         row = self._expression(body, scope, in_row=True)
-        exponents = (part.length if isinstance(part, Run) else part.count for part in walk(row) if isinstance(part, Run | Loop))
+        exponents = (
+            part.length if isinstance(part, Run) else part.count
+            for part in walk(row)
+            if isinstance(part, Run | Loop)
+        )
         return Band(name, row, height, any(exponent.is_curved for exponent in exponents), origin=whole.span)
 
     def _exponent(self, repeat: Repeat, scope: Scope) -> Linear:
@@ -147,7 +171,9 @@ class _Lowering:
             with self.findings.attempt():
                 form = self.relations.linear(repeat.count)
         if self.unit in form.names:
-            self.findings.error(repeat.span, f"exponents are already measured in units of `{self.unit}`; leave it out")
+            self.findings.error(
+                repeat.span, f"exponents are already measured in units of `{self.unit}`; leave it out"
+            )
         for name in form.names:
             self.scopes[name] = _common([self.scopes.get(name, scope), scope])
         return form
@@ -157,7 +183,9 @@ class _Lowering:
         for requirement in self.pattern.requirements:
             for form, low, high in self.relations.bounds(requirement.condition):
                 if unused := [name for name in form.names if name not in self.scopes and name != self.unit]:
-                    message = f"`{unused[0]}` is in no exponent of this pattern{suggestion(unused[0], self.scopes)}"
+                    message = (
+                        f"`{unused[0]}` is in no exponent of this pattern{suggestion(unused[0], self.scopes)}"
+                    )
                     raise GrammarError.at(requirement.span, message)
                 conditions.append(Condition(form, low, high, (), origin=requirement.span))
         forms = {name: form for name, form in self.relations.defined.items() if not form.is_curved}
@@ -177,7 +205,9 @@ class _Lowering:
 
     def _is_nested(self, form: Linear) -> bool:
         home = self._home(form)
-        return all(home[: len(scope)] == scope for scope in (self.scopes.get(name, ()) for name in form.names))
+        return all(
+            home[: len(scope)] == scope for scope in (self.scopes.get(name, ()) for name in form.names)
+        )
 
     def _tolerance(self) -> Tolerance:
         settings = {}
@@ -187,7 +217,9 @@ class _Lowering:
                 raise GrammarError.at(name.span, f"`{name.name}` is not a tolerance{known}")
             settings[name.name] = evaluate(written, self.program.constants)
             if not 0 <= settings[name.name] <= _TOLERANCES[name.name]:
-                raise GrammarError.at(written.span, f"`{name.name}` must be from 0 to {_TOLERANCES[name.name]:g}")
+                raise GrammarError.at(
+                    written.span, f"`{name.name}` must be from 0 to {_TOLERANCES[name.name]:g}"
+                )
         return Tolerance(**settings)
 
 

@@ -55,7 +55,9 @@ class Relations:
             case Unary("-", operand):
                 return self._termwise("-", expression, [Linear(0), self.linear(operand)])
             case Binary("*", left, right):
-                factor, other = sorted((self.linear(left), self.linear(right)), key=lambda form: len(form.terms))
+                factor, other = sorted(
+                    (self.linear(left), self.linear(right)), key=lambda form: len(form.terms)
+                )
                 return self._termwise("*", expression, [other], self._known(factor, expression))
             case Binary("/", left, right):
                 divisor = self._known(self.linear(right), expression)
@@ -64,7 +66,9 @@ class Relations:
                 test = self._known(self.linear(condition), expression)
                 if not isinstance(test, Curve):
                     return self.linear(then if test else otherwise)
-                return self._termwise("if", expression, [self.linear(then), self.linear(otherwise)], first=test)
+                return self._termwise(
+                    "if", expression, [self.linear(then), self.linear(otherwise)], first=test
+                )
             case Binary(name, left, right):
                 return self._function(name, expression, (left, right))
             case Unary(name, operand):
@@ -73,8 +77,12 @@ class Relations:
                 return self._function(name, expression, positional(expression, FUNCTIONS[name]).arguments)
             case Call(name):
                 known = suggestion(name, FUNCTIONS.keys() & OPERATIONS)
-                raise GrammarError.at(expression.span, f"`{name}` is not a function that a pattern can use{known}")
-        raise GrammarError.at(expression.span, "a pattern's arithmetic has only numbers, variables and functions")
+                raise GrammarError.at(
+                    expression.span, f"`{name}` is not a function that a pattern can use{known}"
+                )
+        raise GrammarError.at(
+            expression.span, "a pattern's arithmetic has only numbers, variables and functions"
+        )
 
     def bounds(self, condition: Expression) -> Iterator[tuple[Linear, are.Number, are.Number]]:
         """What a `require` says, as forms with their least and greatest values."""
@@ -86,9 +94,15 @@ class Relations:
             case Binary("<" | "<=" | ">" | ">=" | "==" as comparison, left, right):
                 form = self._termwise("-", condition, [self.linear(left), self.linear(right)])
                 if form.is_curved:
-                    raise GrammarError.at(condition.span, "a `require` holds for the whole word, so it cannot use `row`")
+                    raise GrammarError.at(
+                        condition.span, "a `require` holds for the whole word, so it cannot use `row`"
+                    )
                 margin = 0 if "=" in comparison else STRICTLY
-                yield form, -math.inf if "<" in comparison else margin, math.inf if ">" in comparison else -margin
+                yield (
+                    form,
+                    -math.inf if "<" in comparison else margin,
+                    math.inf if ">" in comparison else -margin,
+                )
                 return
         message = "a pattern's `require` takes linear bounds (`<`, `<=`, `==`, `>=`, `>`), joined by `and`"
         raise GrammarError.at(condition.span, message)
@@ -103,14 +117,23 @@ class Relations:
         return Linear(_apply(name, whole, [self._known(self.linear(operand), whole) for operand in operands]))
 
     def _termwise(
-        self, name: str, whole: Expression, forms: list[Linear], *last: Coefficient, first: Curve | None = None
+        self,
+        name: str,
+        whole: Expression,
+        forms: list[Linear],
+        *last: Coefficient,
+        first: Curve | None = None,
     ) -> Linear:
         def applied(coefficients: list[Coefficient]) -> Coefficient:
             return _apply(name, whole, [*([first] if first else []), *coefficients, *last])
 
         names = dict.fromkeys(variable for form in forms for variable, _ in form.terms)
-        terms = [(variable, applied([dict(form.terms).get(variable, 0) for form in forms])) for variable in names]
-        return Linear(applied([form.constant for form in forms]), tuple(term for term in terms if term[1] != 0))
+        terms = [
+            (variable, applied([dict(form.terms).get(variable, 0) for form in forms])) for variable in names
+        ]
+        return Linear(
+            applied([form.constant for form in forms]), tuple(term for term in terms if term[1] != 0)
+        )
 
 
 def _apply(name: str, whole: Expression, operands: list[Coefficient]) -> Coefficient:
@@ -125,7 +148,9 @@ def _apply(name: str, whole: Expression, operands: list[Coefficient]) -> Coeffic
     depths = [operand.depth for operand in operands if isinstance(operand, Curve)]
     if depths:
         if max(depths) >= are.DEEPEST:
-            raise GrammarError.at(whole.span, f"with its relations, this is over {are.DEEPEST} operations deep")
+            raise GrammarError.at(
+                whole.span, f"with its relations, this is over {are.DEEPEST} operations deep"
+            )
         return Curve(value, max(depths) + 1)
     if not abs(result := value(0)) < 1e15:
         raise GrammarError.at(whole.span, "this has no value, or too large a one")

@@ -24,7 +24,12 @@ from recognizers.patterns.training.inventions import SIDE
 
 
 def train_network(
-    program: Program, file: Path, examples: Sequence[Annotated], output: Path, effort: float = 1.0, seed: int = 0
+    program: Program,
+    file: Path,
+    examples: Sequence[Annotated],
+    output: Path,
+    effort: float = 1.0,
+    seed: int = 0,
 ) -> None:
     """Write to `output` a model for the terminals whose evidence names `file`.
 
@@ -45,14 +50,21 @@ def train_network(
     for example in examples:
         zoom = 1.0 if pictures else math.sqrt(SHOWN_PIXELS / math.prod(example.size))
         things = tuple(
-            (tuple(edge * zoom for edge in box), labelled[label][0] if len(labelled.get(label, ())) == 1 else None)
+            (
+                tuple(edge * zoom for edge in box),
+                labelled[label][0] if len(labelled.get(label, ())) == 1 else None,
+            )
             for label, box in example.boxes
             if (pictures or label in labelled) and min(box[2] - box[0], box[3] - box[1]) * zoom >= 2
         )
         scenes.append(Scene(partial(_pixels, example.image, zoom), things))  # type: ignore[arg-type]
     if not pictures and not any(scene.things for scene in scenes):
-        raise InputError(f"no box is labelled as one of {', '.join(channels)}, so {file.name} cannot be trained")
-    named = np.array([ImageColor.getrgb(name) if name in ImageColor.colormap else [np.nan] * 3 for name in channels], float)
+        raise InputError(
+            f"no box is labelled as one of {', '.join(channels)}, so {file.name} cannot be trained"
+        )
+    named = np.array(
+        [ImageColor.getrgb(name) if name in ImageColor.colormap else [np.nan] * 3 for name in channels], float
+    )
     trainer = Trainer(scenes, [each for variants in pictures.values() for each in variants], named, seed)
     with tqdm(total=100, desc=output.name, unit="%", disable=None) as progress:
         trainer.train(effort, lambda done: progress.update(round(100 * done) - progress.n))
@@ -61,16 +73,22 @@ def train_network(
 
 def _pixels(path: Path, zoom: float) -> np.ndarray:
     image = read_image(path)
-    return np.asarray(image if zoom == 1 else image.resize([max(1, round(side * zoom)) for side in image.size]))
+    return np.asarray(
+        image if zoom == 1 else image.resize([max(1, round(side * zoom)) for side in image.size])
+    )
 
 
 def _pattern_pictures(program: Program, channels: list[str]) -> dict[str, list[np.ndarray]]:
     """Typical words in channel numbers. Only a pattern with one word can label an annotated box."""
-    numbers = np.array([channels.index(name) if name in channels else ANY for name in [*program.terminals, "_"]], np.int16)
+    numbers = np.array(
+        [channels.index(name) if name in channels else ANY for name in [*program.terminals, "_"]], np.int16
+    )
     pictures = {}
     for name, are in PatternBook(program).ares.items():
         if all(numbers[symbol] != ANY for symbol in are.symbols - {ANY}):
             words = [figure.word for figure in figures_of(are)]
-            drawn = [numbers[picture(word, *grid(word, SIDE / max(word.width, word.height)))] for word in words]
+            drawn = [
+                numbers[picture(word, *grid(word, SIDE / max(word.width, word.height)))] for word in words
+            ]
             pictures[name] = drawn * (2 if are.variables else 1)
     return pictures

@@ -56,14 +56,18 @@ class NetworkModel:
 
     def channel(self, terminal: str, declared: int) -> int:
         if terminal not in self.names and declared >= len(self.names):
-            raise InputError(f"{self.file}: the model has no channel for {terminal}, only {', '.join(self.names)}")
+            raise InputError(
+                f"{self.file}: the model has no channel for {terminal}, only {', '.join(self.names)}"
+            )
         return self.names.index(terminal) if terminal in self.names else declared
 
     def maps(self, image: Image.Image) -> np.ndarray:
         """Each channel's probabilities over the whole image, for the terminals of productions."""
         zoom = math.sqrt(SHOWN_PIXELS / (image.width * image.height))
         size = max(1, round(image.width * zoom)), max(1, round(image.height * zoom))
-        return probabilities(self.coarse(np.asarray(image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2))))
+        return probabilities(
+            self.coarse(np.asarray(image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)))
+        )
 
     def coarse(self, pixels: np.ndarray) -> np.ndarray:
         """Log-odds `[channel, row, column]` for every second pixel of an RGB image."""

@@ -10,7 +10,16 @@ import numpy as np
 from recognizers.patterns import poses
 from recognizers.patterns.families import Family
 from recognizers.patterns.labelling import Level, Sight
-from recognizers.patterns.scanning import BACKGROUND, MISFIT, SOLVED, SOURCE, TURN, WIDEST_TURN, scan, seed_table
+from recognizers.patterns.scanning import (
+    BACKGROUND,
+    MISFIT,
+    SOLVED,
+    SOURCE,
+    TURN,
+    WIDEST_TURN,
+    scan,
+    seed_table,
+)
 from recognizers.patterns.seeds import ACROSS, ALONG, FIXED, UNIT_ACROSS, UNIT_ALONG
 
 AREA = -1  # in place of a family: any rigid pattern might fill the box
@@ -33,7 +42,10 @@ class Scanner:
     def __init__(self, families: Sequence[Family], terminals: int) -> None:
         self.free = max((family.freedoms.shape[1] for family in families), default=0)
         entries = [(n, seed, family.tolerance) for n, family in enumerate(families) for seed in family.seeds]
-        self.tables = [seed_table([e for e in entries if e[1].by_columns == way], terminals, self.free) for way in (False, True)]
+        self.tables = [
+            seed_table([e for e in entries if e[1].by_columns == way], terminals, self.free)
+            for way in (False, True)
+        ]
         # The last row serves areas.
         self.sizes = np.array([(family.word.width, family.word.height) for family in families] + [(1.0, 1.0)])
         self.growth = np.zeros((len(families) + 1, 2, self.free))
@@ -51,7 +63,9 @@ class Scanner:
             rows += [hits for turn in self.turns for hits in self._hits(level, turn)]
         table = np.concatenate(rows)
         families, placed = table[:, 0].astype(int), table[:, 2:]
-        sizes = self.sizes[families] + np.einsum("naf,nf->na", self.growth[families], placed[:, poses.RIGID :])
+        sizes = self.sizes[families] + np.einsum(
+            "naf,nf->na", self.growth[families], placed[:, poses.RIGID :]
+        )
         sizes = sizes * np.exp(placed[:, [poses.LOG_UNIT]] + placed[:, [poses.LOG_STRETCH]] * [0.5, -0.5])
         cos, sin = np.abs(np.cos(placed[:, [poses.TILT]])), np.abs(np.sin(placed[:, [poses.TILT]]))
         halves = (cos * sizes + sin * sizes[:, ::-1]) / 2
@@ -85,24 +99,33 @@ class Scanner:
     def _areas(self, level: Level) -> np.ndarray:
         if not len(self.aspects):
             return self._boxes([], 0)
-        shown = cv2.compare(level.labels, BACKGROUND, cv2.CMP_NE)
+        shown = (level.labels != BACKGROUND).view(np.uint8)
         outlines = cv2.findContours(shown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         boxes = []
         for outline in outlines:
             left, top, width, height = cv2.boundingRect(outline)
             fits = AREA_SIDES[0] <= math.sqrt(width * height) <= AREA_SIDES[1]
             if fits and cv2.contourArea(outline) > AREA_FILL * (width - 1) * (height - 1):
-                boxes.append(np.array([left - 0.2, top - 0.2, left + width + 0.2, top + height + 0.2]) * level.step)
+                boxes.append(
+                    np.array([left - 0.2, top - 0.2, left + width + 0.2, top + height + 0.2]) * level.step
+                )
         return self._boxes(boxes, AREA_MISFIT)
 
     def _whole_image(self, size: tuple[int, int]) -> np.ndarray:
         """A picture may be a crop of one thing."""
-        boxes = [np.tile(size, 2) * (0.5 + share * np.array([-0.5, -0.5, 0.5, 0.5])) for share in WHOLE_IMAGE_SHARES]
+        boxes = [
+            np.tile(size, 2) * (0.5 + share * np.array([-0.5, -0.5, 0.5, 0.5]))
+            for share in WHOLE_IMAGE_SHARES
+        ]
         return self._boxes(boxes, AREA_MISFIT + 0.1)
 
     def _boxes(self, boxes: list[np.ndarray], misfit: float) -> np.ndarray:
         placed = [poses.upright(tuple(box), 1, 1) for box in boxes]
-        rows = [[AREA, misfit, *pose, *[0] * self.free] for pose in placed if (np.abs(self.aspects - pose[poses.LOG_STRETCH]) < 0.45).any()]
+        rows = [
+            [AREA, misfit, *pose, *[0] * self.free]
+            for pose in placed
+            if (np.abs(self.aspects - pose[poses.LOG_STRETCH]) < 0.45).any()
+        ]
         return np.array(rows).reshape(-1, 2 + poses.RIGID + self.free)
 
 

@@ -24,7 +24,9 @@ class Light(NamedTuple):
 class Palette:
     def __init__(self, colours: Sequence[Colour]) -> None:
         self.rgb = np.array([colour.rgb for colour in colours], np.float32)
-        self.reach = np.array([USUAL_REACH if c.spread is None else 2 * 255 * c.spread for c in colours], np.float32)
+        self.reach = np.array(
+            [USUAL_REACH if c.spread is None else 2 * 255 * c.spread for c in colours], np.float32
+        )
 
     def log_odds(self, pixels: np.ndarray, light: Light) -> np.ndarray:
         """`[colour, row, column]`, against the background."""
@@ -39,13 +41,18 @@ class Palette:
         declared = self.rgb[which]
         # Unknowns: a gain, a cast for each channel, and the haze; all but the gain prefer to be small.
         casts = (declared[:, :, None] * np.eye(3)).reshape(-1, 3)
-        system = np.vstack([np.c_[declared.ravel(), casts, np.ones(declared.size)], np.diag([20, 150, 150, 150, 0.2])])
+        system = np.vstack(
+            [np.c_[declared.ravel(), casts, np.ones(declared.size)], np.diag([20, 150, 150, 150, 0.2])]
+        )
         gain, *cast, haze = np.linalg.lstsq(system, np.append(shown.ravel(), [20, 0, 0, 0, 0]))[0]
         gain = min(max(gain, DIMMEST), 1.2)
-        return Light((gain * (1 + np.clip(np.array(cast) / gain, -0.15, 0.15))).astype(np.float32), float(np.clip(haze, -20, 110)))
+        return Light(
+            (gain * (1 + np.clip(np.array(cast) / gain, -0.15, 0.15))).astype(np.float32),
+            float(np.clip(haze, -20, 110)),
+        )
 
     def evened(self, pixels: np.ndarray) -> np.ndarray:
-        """The image with the darkest and lightest of each neighbourhood moved towards the palette's."""
+        """The image with each neighbourhood's darkest and lightest moved towards the palette's."""
         height, width = pixels.shape[:2]
         small = cv2.resize(pixels, (max(1, width // 2), max(1, height // 2)), interpolation=cv2.INTER_AREA)
         red, green, blue = cv2.split(small)

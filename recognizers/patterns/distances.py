@@ -63,11 +63,18 @@ def compare(cells: np.ndarray, seen: np.ndarray, tolerated: float, sure: float) 
     room = np.empty(max(cells.shape) + 1)
     by_row, by_column = np.empty(cells.shape[0]), np.empty(cells.shape[1])
     _row_distances(cells, np.ascontiguousarray(costs.transpose(1, 0, 2)), room, by_row)
-    _row_distances(np.ascontiguousarray(cells.T), np.ascontiguousarray(costs.transpose(2, 0, 1)), room, by_column)
+    _row_distances(
+        np.ascontiguousarray(cells.T), np.ascontiguousarray(costs.transpose(2, 0, 1)), room, by_column
+    )
     symbols, total = cells[counted], max(1, int(counted.sum()))
     bad = by_row > tolerated * counted.sum(1)
     area = np.bincount(np.cumsum(~bad), by_row * bad).max()
     shares = np.bincount(symbols)
     each = np.bincount(symbols, own_costs(cells, costs)) / np.maximum(shares, 0.03 * total)
     error = (by_row.sum() + by_column.sum()) / 2
-    return Comparison(float(error / total), float(area / total), float((seen[0][counted] < 0).sum() / total), float(each.max(initial=0)))
+    return Comparison(
+        float(error / total),
+        float(area / total),
+        float((seen[0][counted] < 0).sum() / total),
+        float(each.max(initial=0)),
+    )

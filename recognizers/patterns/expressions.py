@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +14,7 @@ from attrs import field, frozen
 
 ANY = -1  # the symbol `_`; terminals are numbered from 0
 DEEPEST = 100  # operations between `row` and an exponent
-Number = int | Fraction | float
+Number = Any  # an int or a Fraction wherever that is exact, else a float
 Scope = tuple[int, ...]  # the repetitions around something, outermost first
 
 
@@ -152,7 +151,9 @@ class Are:
         for condition in self.conditions:
             if condition.value.names == [self.unit]:
                 constant, terms = condition.value.at(0)
-                ends = sorted((end - constant) / terms[str(self.unit)] for end in (condition.low, condition.high))
+                ends = sorted(
+                    (end - constant) / terms[str(self.unit)] for end in (condition.low, condition.high)
+                )
                 low, high = max(low, float(ends[0])), min(high, float(ends[1]))
         return low, high
 

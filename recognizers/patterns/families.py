@@ -55,7 +55,9 @@ class Figure:
     def thumbnail(self, terminals: int) -> np.ndarray:
         """Each terminal's share of each cell of a small square."""
         planes = [(self.cells == terminal).astype(np.float32) for terminal in range(terminals)]
-        return np.stack([cv2.resize(plane, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA) for plane in planes])
+        return np.stack(
+            [cv2.resize(plane, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA) for plane in planes]
+        )
 
 
 @define(eq=False, slots=False)
@@ -79,7 +81,8 @@ class Family:
 
     @cached_property
     def _moving(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return moving_picture(self.word, *self.members[0].cells.shape, self.freedoms)
+        rows, columns = self.members[0].cells.shape
+        return moving_picture(self.word, rows, columns, self.freedoms)
 
     @property
     def growth(self) -> np.ndarray:
@@ -93,7 +96,9 @@ class Family:
             symbols = np.unique(stack)
             votes = np.stack([(stack == symbol).mean(0) for symbol in symbols])
             # Kin differ by a cell along every edge; only wider disagreement is doubt.
-            doubt = cv2.morphologyEx((votes.max(0) < CONSENSUS).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+            doubt = cv2.morphologyEx(
+                (votes.max(0) < CONSENSUS).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)
+            )
             cells = np.where(doubt, UNSURE, symbols[votes.argmax(0)]).astype(np.int16)
         is_open = any(isinstance(part, Loop) and part.count.terms for part in walk(word.are.head))
         return choose_seeds(Sketch(cells, word.width, word.height, moves, growth, is_open))
@@ -101,10 +106,15 @@ class Family:
 
 def figures_of(are: Are) -> list[Figure]:
     options = {name: variable.options for name, variable in are.variables.items() if variable.options}
-    is_rigid = all(v.options and not v.scope for v in are.variables.values()) and math.prod(options.values()) <= MOST_VARIANTS
+    is_rigid = (
+        all(v.options and not v.scope for v in are.variables.values())
+        and math.prod(options.values()) <= MOST_VARIANTS
+    )
     counts = (1, 3) if any(variable.is_count for variable in are.variables.values()) else (1,)
     words = (simplest(are, taken, count) for taken in _variants(options) for count in counts)
-    distinct = {tuple((key, word.values[word.key(*key)]) for key in list(word.used)): word for word in words if word}
+    distinct = {
+        tuple((key, word.values[word.key(*key)]) for key in list(word.used)): word for word in words if word
+    }
     return [Figure(loosened(word, 6), is_rigid) for word in distinct.values()]
 
 
@@ -113,7 +123,9 @@ def _variants(options: dict[str, int]) -> Iterator[dict[str, int]]:
     if math.prod(options.values()) <= MOST_VARIANTS:
         return (dict(zip(options, taken, strict=True)) for taken in product(*map(range, options.values())))
     firsts = dict.fromkeys(options, 0)
-    alike = ({name: min(n, count - 1) for name, count in options.items()} for n in range(max(options.values())))
+    alike = (
+        {name: min(n, count - 1) for name, count in options.items()} for n in range(max(options.values()))
+    )
     single = (firsts | {name: n} for name, count in options.items() for n in range(1, count))
     return islice((variant for kind in (alike, single) for variant in kind), MOST_VARIANTS)
 
@@ -125,7 +137,8 @@ def families_of(figures: Sequence[Figure]) -> list[Family]:
     for figure in rigid:
         small = _resized(figure.cells, (THUMBNAIL, THUMBNAIL))
         likeness = [
-            ((small == other) & (small != ANY)).sum() / max(1, ((small != ANY) | (other != ANY)).sum())
+            ((small == other) & (small != ANY)).sum()
+            / max(1, ((small != ANY) | (other != ANY)).sum())
             * (abs(figure.aspect - family.members[0].aspect) < 0.08)
             for family, other in kin
         ]

@@ -67,7 +67,8 @@ class _Search:
         self._polish()
         if self.best.error > self.tolerance.error + HOPELESS:
             return None
-        for self.tolerated in (self.tolerated, max(self.tolerance.error, 0.15)):
+        for tolerated in (GROWING_ERROR, 0.15):
+            self.tolerated = max(self.tolerance.error, tolerated)
             while self._improved():
                 pass
             self._relight(self.best.word, self.best.pose)
@@ -78,30 +79,52 @@ class _Search:
             return None
         word = fit.word
         cells = picture(word, *grid(word, resolution(word)))
-        comparison = compare(cells, self._seen(word, fit.pose, cells), self.tolerance.error, self.sight.labeller.sure)
+        comparison = compare(
+            cells, self._seen(word, fit.pose, cells), self.tolerance.error, self.sight.labeller.sure
+        )
         return Match(word, fit.pose, comparison, outline_of(cells, word.width, word.height))
 
     def _has_all_its_runs(self, fit: Fit) -> bool:
         """A word whose sizes have shrunk until one terminal is left would match any plain patch."""
-        cells = picture(fit.word, *grid(fit.word, min(math.exp(fit.pose[poses.LOG_UNIT]), resolution(fit.word))))
+        cells = picture(
+            fit.word, *grid(fit.word, min(math.exp(fit.pose[poses.LOG_UNIT]), resolution(fit.word)))
+        )
         return cells.min() != cells.max()
 
     def _relight(self, word: Word, pose: np.ndarray) -> None:
         self.patch = None
         if self.sight.labeller.palette and math.exp(pose[poses.LOG_UNIT]) * thin_run(word) >= LEAST_LIT_RUN:
             cells = picture(word, *grid(word, resolution(word) / 2))
-            self.light = self.sight.light(self._patch_for(word, pose), Reference.of(cells, word.width, word.height), pose)
+            self.light = self.sight.light(
+                self._patch_for(word, pose), Reference.of(cells, word.width, word.height), pose
+            )
             self.patch = None
 
     def _patch_for(self, word: Word, pose: np.ndarray) -> Patch:
         left, top, right, bottom = poses.bounds(poses.corners(pose, word.width, word.height))
         width, height = self.sight.size
         box = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
-        if self.patch is None or min(box[0] - self.window[0], box[1] - self.window[1], self.window[2] - box[2], self.window[3] - box[3]) < 0:
+        if (
+            self.patch is None
+            or min(
+                box[0] - self.window[0],
+                box[1] - self.window[1],
+                self.window[2] - box[2],
+                self.window[3] - box[3],
+            )
+            < 0
+        ):
             unit = math.exp(pose[poses.LOG_UNIT])
             margin = 3 * unit * thin_run(word) + 0.2 * min(right - left, bottom - top)
-            across, down = (margin + (0.3 if self.patch else 0.05) * side for side in (right - left, bottom - top))
-            self.window = window = max(left - across, -1), max(top - down, -1), min(right + across, width + 1), min(bottom + down, height + 1)
+            across, down = (
+                margin + (0.3 if self.patch else 0.05) * side for side in (right - left, bottom - top)
+            )
+            self.window = window = (
+                max(left - across, -1),
+                max(top - down, -1),
+                min(right + across, width + 1),
+                min(bottom + down, height + 1),
+            )
             area = max(1.0, (window[2] - window[0]) * (window[3] - window[1]))
             wanted = max(4.5 / thin_run(word), 36 / max(word.width, word.height)) / unit
             zoom = min(wanted, MOST_ZOOM, math.sqrt(MOST_PATCH / area))
@@ -128,7 +151,9 @@ class _Search:
         cells, moves, _ = moving_picture(word, *grid(word, resolution(word)), free)
         patch = self._patch_for(word, fit.pose)
         limits = poses.limits(self.tolerance.stretch, self.tolerance.tilt, free.shape[1])
-        pose = Reference.of(cells, word.width, word.height, moves).aligned(patch.maps, patch.inner(fit.pose), limits)
+        pose = Reference.of(cells, word.width, word.height, moves).aligned(
+            patch.maps, patch.inner(fit.pose), limits
+        )
         word = resized(word, free @ pose[poses.RIGID :]) or word
         return self._fit(word, patch.outer(pose[: poses.RIGID]))
 
@@ -144,7 +169,11 @@ class _Search:
         for key in self._keys():
             variable = self.variables[key[0]]
             if variable.options:
-                self._take_best(self._tried({key: option}, anchor) for option in range(variable.options) for anchor in self._anchors({key: option}))
+                self._take_best(
+                    self._tried({key: option}, anchor)
+                    for option in range(variable.options)
+                    for anchor in self._anchors({key: option})
+                )
                 continue
             for change in (1, -1) if variable.is_count else FACTORS:
                 for anchor in self._anchors({key: self._moved(key, change)}):
@@ -159,7 +188,10 @@ class _Search:
         word = self.best.word
         keys = list(dict.fromkeys(word.key(*key) for key in list(word.used)))
         own = [key for key in keys if key[1]]
-        return sorted([key for key in keys if not key[1]] + list(dict.fromkeys(own[:3] + own[-3:])), key=lambda key: not self.variables[key[0]].is_count)
+        return sorted(
+            [key for key in keys if not key[1]] + list(dict.fromkeys(own[:3] + own[-3:])),
+            key=lambda key: not self.variables[key[0]].is_count,
+        )
 
     def _moved(self, key: Key, change: float, times: int = 1) -> float:
         word = self.best.word
@@ -170,10 +202,15 @@ class _Search:
 
     def _anchors(self, changes: Mapping[Key, float]) -> list[Anchor]:
         before = self.best.word
-        word = changed(before, changes) or changed(before, {key: 2 * value - before.values.get(key, value) for key, value in changes.items()})
+        word = changed(before, changes) or changed(
+            before, {key: 2 * value - before.values.get(key, value) for key, value in changes.items()}
+        )
         if word is None or word.values == before.values:
             return []
-        sides = [(-1, 1) if abs(new - old) > 1e-6 else (0,) for new, old in ((word.width, before.width), (word.height, before.height))]
+        sides = [
+            (-1, 1) if abs(new - old) > 1e-6 else (0,)
+            for new, old in ((word.width, before.width), (word.height, before.height))
+        ]
         return list(product(*sides))  # type: ignore[arg-type]
 
     def _step(self, key: Key, change: float, times: int, anchor: Anchor) -> Fit | None:
@@ -198,7 +235,9 @@ class _Search:
             while keys := [key for key in _end_keys(fit.word, self.best.word, anchor) if key not in done][:1]:
                 done.add(key := keys[0])
                 variable, present = self.variables[key[0]], fit.word.values[fit.word.key(*key)]
-                values = range(variable.options) or (range(9) if variable.is_count else [present * f for f in NEW_FACTORS])
+                values = range(variable.options) or (
+                    range(9) if variable.is_count else [present * f for f in NEW_FACTORS]
+                )
                 words = [changed(fit.word, {key: value}) for value in values if value != present]
                 fits = [self._placed(word, anchor) for word in words if word]
                 fit = max([fit, *filter(None, fits)], key=lambda each: each.gain(self.tolerated / 2))
@@ -208,14 +247,16 @@ class _Search:
 
     def _tried(self, changes: Mapping[Key, float], anchor: Anchor) -> Fit | None:
         word = changed(self.best.word, changes)
-        return word and self._placed(word, anchor)
+        return self._placed(word, anchor) if word else None
 
     def _placed(self, word: Word, anchor: Anchor) -> Fit | None:
         before, pose = self.best.word, self.best.pose.copy()
         longest = max(word.width, word.height) * math.exp(pose[poses.LOG_UNIT])
         if self.trials >= MOST_TRIALS or word.height <= 0 or longest > 2 * max(self.sight.size):
             return None
-        shift = np.array([anchor[0] * (before.width - word.width), anchor[1] * (before.height - word.height)]) / 2
+        shift = (
+            np.array([anchor[0] * (before.width - word.width), anchor[1] * (before.height - word.height)]) / 2
+        )
         pose[:2] = poses.placed(pose, shift)
         return self._fit(word, pose)
 
@@ -233,14 +274,18 @@ class _Search:
         unit = math.exp(pose[poses.LOG_UNIT])
         sizes = np.array([word.values[key] for key in word.sizes])
         fits = []
-        for factor in dict.fromkeys([unit, 1.0, *(unit / n for n in (2, 3, 4) if unit > n), 0.5, 2.0] if len(sizes) else [1.0]):
+        for factor in dict.fromkeys(
+            [unit, 1.0, *(unit / n for n in (2, 3, 4) if unit > n), 0.5, 2.0] if len(sizes) else [1.0]
+        ):
             scaled = resized(word, sizes * (factor - 1))
             if whole := scaled and settled(scaled, exact=True):
                 placed = poses.rescaled(pose, word.width / whole.width, word.height / whole.height)
                 if abs(placed[poses.LOG_STRETCH]) < math.log1p(self.tolerance.stretch) + 0.2:
                     fits.append(self._aligned(Fit(whole, placed, 0, 0, 0), sizes=False))
         gains = [fit.gain(0.5) for fit in fits]
-        return next((fit for fit, gain in zip(fits, gains, strict=True) if gain >= max(gains) - 0.01 * fit.area), None)
+        return next(
+            (fit for fit, gain in zip(fits, gains, strict=True) if gain >= max(gains) - 0.01 * fit.area), None
+        )
 
 
 def resized(word: Word, changes: np.ndarray) -> Word | None:
@@ -255,14 +300,24 @@ def resized(word: Word, changes: np.ndarray) -> Word | None:
 
 def _renumbered(word: Word, count: Key, by: int) -> Word:
     """The word with the own values of repeats moved along, as repeats are added or dropped in front."""
-    scopes = [part.scope for part in walk(word.are.head) if isinstance(part, Loop) and count[0] in part.count.names]
+    scopes = [
+        part.scope for part in walk(word.are.head) if isinstance(part, Loop) and count[0] in part.count.names
+    ]
     values: dict[Key, float] = {}
     for (name, path), value in word.values.items():
         for scope in scopes:
-            if path and word.are.variables[name].scope[: len(scope)] == scope and path[: len(count[1])] == count[1]:
+            if (
+                path
+                and word.are.variables[name].scope[: len(scope)] == scope
+                and path[: len(count[1])] == count[1]
+            ):
                 path = (*path[: len(scope) - 1], path[len(scope) - 1] + by, *path[len(scope) :])
         values[name, path] = value
-    return word if values.keys() == word.values.keys() and values == word.values else word_of(word.are, values) or word
+    return (
+        word
+        if values.keys() == word.values.keys() and values == word.values
+        else word_of(word.are, values) or word
+    )
 
 
 def _end_keys(word: Word, before: Word, anchor: Anchor) -> list[Key]:

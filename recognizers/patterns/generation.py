@@ -19,10 +19,14 @@ class Dice(Protocol):
     def real(self, low: float, high: float) -> float: ...
 
 
-def generate(are: Are, room: tuple[float, float], dice: Dice, fill: bool = False) -> tuple[Word, float] | None:
+def generate(
+    are: Are, room: tuple[float, float], dice: Dice, fill: bool = False
+) -> tuple[Word, float] | None:
     """A word and its unit, if any fits. With `fill`, the unit is the largest that the word allows."""
     options = {name: dice.whole(0, v.options - 1) for name, v in are.variables.items() if v.options}
-    starts = (simplest(are, taken, count, size) for taken in (options, None) for count, size in ((1, 1), (0, 0.25)))
+    starts = (
+        simplest(are, taken, count, size) for taken in (options, None) for count, size in ((1, 1), (0, 0.25))
+    )
     for word in starts:
         if word is None or (unit := _unit(word, room, dice, fill and not are.variables)) is None:
             continue
@@ -39,11 +43,22 @@ def _unit(word: Word, room: tuple[float, float], dice: Dice, largest: bool) -> f
     high = min(high, most)
     low = max(low, min(1.0, high / 2), min(high, 0.5 / min(word.width, word.height)))
     for attempt in range(4 * TRIES if low <= high else 0):
-        unit = high * 0.95**attempt if largest else dice.real(low, high) if attempt < 3 * TRIES else high * 0.9 ** (attempt - 3 * TRIES)
+        unit = (
+            high * 0.95**attempt
+            if largest
+            else dice.real(low, high)
+            if attempt < 3 * TRIES
+            else high * 0.9 ** (attempt - 3 * TRIES)
+        )
         if word.are.is_curved:  # keep to the units that membership can find again
             step = UNITS_STEP if fixed_height(word.are.head) is None else 1 / word.height
             unit = math.floor(unit / step + TINY) * step or step
-        if unit <= high + TINY and rounded(word.width * unit) and rounded(word.height * unit) and word.is_valid(unit):
+        if (
+            unit <= high + TINY
+            and rounded(word.width * unit)
+            and rounded(word.height * unit)
+            and word.is_valid(unit)
+        ):
             return unit
     return None
 
@@ -56,11 +71,15 @@ class _Drawing:
     def drawn(self) -> Word:
         """Inner variables come first, so that they have room; then each repeat draws its own."""
         variables = self.word.are.variables
-        for name in sorted(variables, key=lambda name: (variables[name].is_count, -len(variables[name].scope))):
+        for name in sorted(
+            variables, key=lambda name: (variables[name].is_count, -len(variables[name].scope))
+        ):
             if not variables[name].options and any(name == used for used, _ in self.word.used):
                 self._redraw((name, ()))
         done: set[Key] = set()
-        while len(done) < MOST_REDRAWN and (keys := [key for key in self.word.used if key[1] and key not in done]):
+        while len(done) < MOST_REDRAWN and (
+            keys := [key for key in self.word.used if key[1] and key not in done]
+        ):
             done.add(keys[0])
             self._redraw(keys[0])
         return self.word
@@ -98,7 +117,9 @@ class _Drawing:
         high, step, growing = present, 1, True
         while step:
             beyond = high + step <= max(self.room) * self.unit
-            reached = next((high + step + n for n in range(3) if beyond and self._fitting(key, high + step + n)), None)
+            reached = next(
+                (high + step + n for n in range(3) if beyond and self._fitting(key, high + step + n)), None
+            )
             high, growing = reached or high, growing and reached is not None
             step = step * 2 if growing else step // 2
         return (0 if self._fitting(key, 0) else min(present, 1) if self._fitting(key, 1) else present), high

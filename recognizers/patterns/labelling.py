@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,19 +62,30 @@ class Labeller:
         for terminal in self.used:
             look = looks[terminal]
             if all(isinstance(term.source, Alike) for term in look.terms):
-                raise InputError(f"`{look.terminal}` has no look, so no pattern with it can be found; give it one after `~`")
+                raise InputError(
+                    f"`{look.terminal}` has no look after `~`, so no pattern with it can be found"
+                )
             for term in look.terms:
                 if isinstance(term.source, Colour):
                     self.colours.append((terminal, term.weight, term.source))
                 elif isinstance(term.source, Network):
                     networks[term.source.file].append((terminal, term.weight, term.source))
-            others.append(evolve(look, terms=tuple(t for t in look.terms if not isinstance(t.source, Colour | Network | Alike))))
+            others.append(
+                evolve(
+                    look,
+                    terms=tuple(t for t in look.terms if not isinstance(t.source, Colour | Network | Alike)),
+                )
+            )
         self.palette = Palette([colour for *_, colour in self.colours]) if self.colours else None
         self.networks = []
         for file, uses in networks.items():
             model = NetworkModel(file)
-            self.networks.append((model, [(t, w, model.channel(looks[t].terminal, source.channel)) for t, w, source in uses]))
-        self.mapped = {look.terminal: terminal for terminal, look in zip(self.used, others, strict=True) if look.terms}
+            self.networks.append(
+                (model, [(t, w, model.channel(looks[t].terminal, source.channel)) for t, w, source in uses])
+            )
+        self.mapped = {
+            look.terminal: terminal for terminal, look in zip(self.used, others, strict=True) if look.terms
+        }
         if self.mapped:
             from recognizers.evidence.prepare import Evidence
 
@@ -82,11 +93,16 @@ class Labeller:
         self.sure = SURE[bool(self.networks)]
         self.table = None
         if self.palette and not self.networks and not self.mapped:
-            self.table = hard_labels(self.summed((1, len(table_colours()[0])), self.colour_terms(table_colours(), Light())))[0]
+            self.table = hard_labels(
+                self.summed((1, len(table_colours()[0])), self.colour_terms(table_colours(), Light()))
+            )[0]
 
     def colour_terms(self, pixels: np.ndarray, light: Light) -> list[tuple[int, float, np.ndarray]]:
-        planes = self.palette.log_odds(pixels, light) if self.palette else []
-        return [(terminal, weight, plane) for (terminal, weight, _), plane in zip(self.colours, planes, strict=True)]
+        planes: Iterable[np.ndarray] = self.palette.log_odds(pixels, light) if self.palette else []
+        return [
+            (terminal, weight, plane)
+            for (terminal, weight, _), plane in zip(self.colours, planes, strict=True)
+        ]
 
     def summed(self, shape: tuple[int, ...], terms: list[tuple[int, float, np.ndarray]]) -> np.ndarray:
         odds, begun = np.empty((self.count, *shape), np.float32), set()
@@ -103,14 +119,25 @@ class Labeller:
 class Sight:
     """One image as a labeller sees it. Coordinates are the image's own."""
 
-    def __init__(self, labeller: Labeller, image: Image.Image, maps: Mapping[str, np.ndarray] | None, effort: float = 1.0) -> None:
+    def __init__(
+        self,
+        labeller: Labeller,
+        image: Image.Image,
+        maps: Mapping[str, np.ndarray] | None,
+        effort: float = 1.0,
+    ) -> None:
         self.labeller, self.size = labeller, image.size
         most = MOST_PIXELS[bool(labeller.networks)] * max(effort, 1.0)
         self.first_step = math.ceil(math.sqrt(image.width * image.height / most))
         self.pyramid = [np.asarray(image.reduce(self.first_step) if self.first_step > 1 else image)]
-        while max(shape := self.pyramid[-1].shape[:2]) >= SMALLEST_LEVEL * (1.5 if labeller.networks else 2) and min(shape) > 1:
+        while (
+            max(shape := self.pyramid[-1].shape[:2]) >= SMALLEST_LEVEL * (1.5 if labeller.networks else 2)
+            and min(shape) > 1
+        ):
             even = self.pyramid[-1][: shape[0] // 2 * 2, : shape[1] // 2 * 2]
-            self.pyramid.append(cv2.resize(even, (shape[1] // 2, shape[0] // 2), interpolation=cv2.INTER_AREA))
+            self.pyramid.append(
+                cv2.resize(even, (shape[1] // 2, shape[0] // 2), interpolation=cv2.INTER_AREA)
+            )
         self.given: dict[int, np.ndarray] = {}
         if labeller.mapped:
             for name, picture in labeller.evidence.pictures(labeller.evidence.prepare(image, maps)).items():
@@ -123,7 +150,12 @@ class Sight:
             step, is_top = self.first_step * 2.0**number, number == len(self.pyramid) - 1
             if labeller.table is not None and labeller.palette:
                 yield Level(labeller.table[table_indices(pixels)], step, 2.0 if number else 0.0, is_top)
-                yield Level(labeller.table[table_indices(labeller.palette.evened(pixels))], step, LEAST_LIT_RUN, is_top)
+                yield Level(
+                    labeller.table[table_indices(labeller.palette.evened(pixels))],
+                    step,
+                    LEAST_LIT_RUN,
+                    is_top,
+                )
                 continue
             terms = []
             for model, uses in labeller.networks:
@@ -131,19 +163,34 @@ class Sight:
                 terms += [(terminal, weight, odds[channel]) for terminal, weight, channel in uses]
             stride = COARSE_STRIDE if labeller.networks else 1
             pixels = pixels[::stride, ::stride]
-            terms += labeller.colour_terms(pixels, Light()) + self._given_terms(0, 0, 1 / step / stride, pixels.shape)
-            yield Level(hard_labels(labeller.summed(pixels.shape[:2], terms)), step * stride, 1.5 if number else 0.0, is_top)
+            terms += labeller.colour_terms(pixels, Light()) + self._given_terms(
+                0, 0, 1 / step / stride, pixels.shape
+            )
+            yield Level(
+                hard_labels(labeller.summed(pixels.shape[:2], terms)),
+                step * stride,
+                1.5 if number else 0.0,
+                is_top,
+            )
 
     def patch(self, box: poses.Box, zoom: float, light: Light | None = None) -> Patch:
         """Label a box finely. The maps end where the image does."""
         labeller = self.labeller
         multiple = FINE_MULTIPLE if labeller.networks else 1
-        width, height = (multiple * max(1, math.ceil(side * zoom / multiple - 0.2)) for side in (box[2] - box[0], box[3] - box[1]))
-        left, top = (round((box[0] + box[2]) * zoom / 2 - width / 2) / zoom, round((box[1] + box[3]) * zoom / 2 - height / 2) / zoom)
+        width, height = (
+            multiple * max(1, math.ceil(side * zoom / multiple - 0.2))
+            for side in (box[2] - box[0], box[3] - box[1])
+        )
+        left, top = (
+            round((box[0] + box[2]) * zoom / 2 - width / 2) / zoom,
+            round((box[1] + box[3]) * zoom / 2 - height / 2) / zoom,
+        )
         level = min(max(math.floor(math.log2(1.25 / zoom / self.first_step)), 0), len(self.pyramid) - 1)
         shrink = 1 / (self.first_step * 2**level)
         pixels = _cut(self.pyramid[level], left * shrink, top * shrink, (zoom / shrink,) * 2, (height, width))
-        terms = labeller.colour_terms(pixels, light or Light()) + self._given_terms(left, top, zoom, pixels.shape)
+        terms = labeller.colour_terms(pixels, light or Light()) + self._given_terms(
+            left, top, zoom, pixels.shape
+        )
         for model, uses in labeller.networks:
             odds = model.fine(pixels[None])[0]
             terms += [(terminal, weight, odds[channel]) for terminal, weight, channel in uses]
@@ -151,8 +198,17 @@ class Sight:
         if labeller.table is not None and light:
             maps = bridged(maps, 3 if zoom < 1 else 5)
         x, y = (min(max(0, round(-edge * zoom)), side - 1) for edge, side in ((left, width), (top, height)))
-        right, bottom = max(x + 1, round((self.size[0] - left) * zoom)), max(y + 1, round((self.size[1] - top) * zoom))
-        return Patch(np.ascontiguousarray(maps[:, y:bottom, x:right]), pixels[y:bottom, x:right], zoom, left + x / zoom, top + y / zoom)
+        right, bottom = (
+            max(x + 1, round((self.size[0] - left) * zoom)),
+            max(y + 1, round((self.size[1] - top) * zoom)),
+        )
+        return Patch(
+            np.ascontiguousarray(maps[:, y:bottom, x:right]),
+            pixels[y:bottom, x:right],
+            zoom,
+            left + x / zoom,
+            top + y / zoom,
+        )
 
     def light(self, patch: Patch, reference: Reference, pose: np.ndarray) -> Light | None:
         """The light that best explains the colours under a reference, if the terminals are colours."""
@@ -166,19 +222,31 @@ class Sight:
             for number, (terminal, _, _) in enumerate(self.labeller.colours)
             if (cells == terminal).any()
         }
-        return self.labeller.palette.light(np.array(list(shown.values())), np.array(list(shown))) if shown else None
+        return (
+            self.labeller.palette.light(np.array(list(shown.values())), np.array(list(shown)))
+            if shown
+            else None
+        )
 
-    def _given_terms(self, left: float, top: float, zoom: float, shape: tuple[int, ...]) -> list[tuple[int, float, np.ndarray]]:
+    def _given_terms(
+        self, left: float, top: float, zoom: float, shape: tuple[int, ...]
+    ) -> list[tuple[int, float, np.ndarray]]:
         terms = []
         for terminal, odds in self.given.items():
             across, down = odds.shape[1] / self.size[0], odds.shape[0] / self.size[1]
-            terms.append((terminal, 1.0, _cut(odds, left * across, top * down, (zoom / across, zoom / down), shape)))
+            terms.append(
+                (terminal, 1.0, _cut(odds, left * across, top * down, (zoom / across, zoom / down), shape))
+            )
         return terms
 
 
-def _cut(pixels: np.ndarray, left: float, top: float, zoom: tuple[float, ...], shape: tuple[int, ...]) -> np.ndarray:
+def _cut(
+    pixels: np.ndarray, left: float, top: float, zoom: tuple[float, ...], shape: tuple[int, ...]
+) -> np.ndarray:
     # OpenCV puts whole numbers at the centres of pixels.
-    back = np.array([[1 / zoom[0], 0, left + 0.5 / zoom[0] - 0.5], [0, 1 / zoom[1], top + 0.5 / zoom[1] - 0.5]])
+    back = np.array(
+        [[1 / zoom[0], 0, left + 0.5 / zoom[0] - 0.5], [0, 1 / zoom[1], top + 0.5 / zoom[1] - 0.5]]
+    )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(pixels, back, (shape[1], shape[0]), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 

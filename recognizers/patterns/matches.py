@@ -91,7 +91,9 @@ def winners(matches: Sequence[Match], rivals: bool = True) -> list[Match]:
     """One of each bunch that overlaps, best first; unless `rivals`, one for each pattern."""
     kept: list[Match] = []
     for match in sorted(matches, key=lambda match: match.error):
-        met = [other for other in kept if (rivals or other.word.are is match.word.are) and match.overlaps(other)]
+        met = [
+            other for other in kept if (rivals or other.word.are is match.word.are) and match.overlaps(other)
+        ]
         if all(match.beats(other) for other in met):
             kept = [other for other in kept if other not in met] + [match]
     return sorted(kept, key=lambda match: -match.log_odds)

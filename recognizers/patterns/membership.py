@@ -60,7 +60,9 @@ def is_member(are: Are, rows: Sequence[Sequence[int]]) -> bool:
     try:
         return any(matcher.accepts(unit) for unit in _units(are, len(rows), len(rows[0])))
     except TooHard:
-        raise InputError(f"membership in `{are.name}` takes over {MOST_STEPS:,} steps for this word") from None
+        raise InputError(
+            f"membership in `{are.name}` takes over {MOST_STEPS:,} steps for this word"
+        ) from None
 
 
 def _units(are: Are, height: int, width: int) -> list[float | None]:
@@ -131,7 +133,9 @@ class _Matcher:
     def _loop(self, loop: Loop, state: State, pixels: Pixels | None) -> Iterator[State]:
         row = pixels.row if pixels else 0
         frontiers = [{state}]
-        for repeats, bound in sorted(self._values(loop.count, row, state.bound, self.largest), key=lambda pair: pair[0]):
+        for repeats, bound in sorted(
+            self._values(loop.count, row, state.bound, self.largest), key=lambda pair: pair[0]
+        ):
             while len(frontiers) <= repeats and frontiers[-1] and frontiers[-2:] != [frontiers[-1]] * 2:
                 starts = [start for each in frontiers[-1] for start in self._entered(each, loop.scope)]
                 ends = self._after(loop.body, starts, pixels)
@@ -146,15 +150,25 @@ class _Matcher:
         top, frontier = state.position, {state._replace(position=0)}
         ends = {end.position for end in self._advance(state, band.height, 0, len(self.rows), DOWN)}
         for bottom in range(top, max(ends, default=-1) + 1):
-            if bottom > top and (band.is_curved or bottom == top + 1 or self.rows[bottom - 1] != self.rows[bottom - 2]):
+            if bottom > top and (
+                band.is_curved or bottom == top + 1 or self.rows[bottom - 1] != self.rows[bottom - 2]
+            ):
                 frontier = {end for each in frontier for end in self._row(band, each, bottom - 1)}
             if not frontier:
                 return
             for each in frontier if bottom in ends else ():
-                yield from self._advance(each._replace(position=top), band.height, 0, bottom, DOWN, least=bottom)
+                yield from self._advance(
+                    each._replace(position=top), band.height, 0, bottom, DOWN, least=bottom
+                )
 
     def _row(self, band: Band, state: State, number: int) -> Iterator[State]:
-        row = 0 if not band.is_curved else (number + 0.5) / self.unit if self.unit else Fraction(2 * number + 1, 2)
+        row = (
+            0
+            if not band.is_curved
+            else (number + 0.5) / self.unit
+            if self.unit
+            else Fraction(2 * number + 1, 2)
+        )
         start = state._replace(region=state.region and state.region.meeting([({ACROSS: 1.0}, 0, 0)]))
         for end in self._after(band.row, [start], Pixels(*self.rows[number], row)):
             if end.position == self.width:
@@ -162,10 +176,14 @@ class _Matcher:
                 if region or not self.are.unit:
                     yield State(0, end.bound, region)
 
-    def _advance(self, state: State, length: Linear, row: Number, most: int, cursor: str, least: int = 0) -> Iterator[State]:
+    def _advance(
+        self, state: State, length: Linear, row: Number, most: int, cursor: str, least: int = 0
+    ) -> Iterator[State]:
         """The states after a length that ends from `least` to `most`."""
         if state.region is None:
-            for value, bound in self._values(length, row, state.bound, most - state.position, max(0, least - state.position)):
+            for value, bound in self._values(
+                length, row, state.bound, most - state.position, max(0, least - state.position)
+            ):
                 yield State(state.position + value, bound, None)
             return
         for terms, bound in self._in_pixels(length, row, state.bound):
@@ -199,7 +217,9 @@ class _Matcher:
             self._spend(STATE_STEPS)
             yield from self._assignments(free[1:], {**values, free[0]: value})
 
-    def _values(self, form: Linear, row: Number, bound: Bound, most: int, least: int = 0) -> Iterator[tuple[int, Bound]]:
+    def _values(
+        self, form: Linear, row: Number, bound: Bound, most: int, least: int = 0
+    ) -> Iterator[tuple[int, Bound]]:
         """Each whole value in range that a form of whole variables can take, and how."""
         constant, terms = form.at(row)
         known = dict(bound)
@@ -242,8 +262,20 @@ class _Matcher:
         constant, terms = condition.value.at(0)
         real = [name for name in terms if name == self.are.unit or not self.are.variables[name].is_whole]
         whole = [name for name in terms if name not in real]
-        alone = len(terms) == 1 and sum(terms.keys() == set(c.value.names) or not terms.keys().isdisjoint(c.value.names) for c in self.are.conditions) == 1
-        if alone and whole and self.are.variables[whole[0]].scope == condition.scope and whole[0] not in dict(state.bound):
+        alone = (
+            len(terms) == 1
+            and sum(
+                terms.keys() == set(c.value.names) or not terms.keys().isdisjoint(c.value.names)
+                for c in self.are.conditions
+            )
+            == 1
+        )
+        if (
+            alone
+            and whole
+            and self.are.variables[whole[0]].scope == condition.scope
+            and whole[0] not in dict(state.bound)
+        ):
             yield state  # nothing else bears on this variable, and checking has shown that it has a value
             return
         for values in self._assignments(whole, dict(state.bound)):
@@ -252,7 +284,9 @@ class _Matcher:
             if not real:
                 if low <= 0 <= high and (not condition.is_whole or is_whole(value)):
                     yield state._replace(bound=frozenset(values.items()))
-            elif region := state.region and self._bounded(state.region, {name: float(terms[name]) for name in real}, float(low), float(high)):
+            elif region := state.region and self._bounded(
+                state.region, {name: float(terms[name]) for name in real}, float(low), float(high)
+            ):
                 yield State(state.position, frozenset(values.items()), region)
 
     def _bounded(self, region: Region, terms: dict[str, float], low: float, high: float) -> Region | None:

@@ -54,7 +54,9 @@ def _drawn(word: Word, rows: int, columns: int, down: float, across: float) -> t
     slices = []
     for number, (band, _, top, bottom) in enumerate(word.stripes):
         first, last = max(0, rounded(top * down)), min(rows, rounded(bottom * down))
-        for start, end in ((n, n + 1) for n in range(first, last)) if band.is_curved else [(first, last)][: last > first]:
+        for start, end in (
+            ((n, n + 1) for n in range(first, last)) if band.is_curved else [(first, last)][: last > first]
+        ):
             row = (start + 0.5) / down
             try:
                 line = word.line(number, row if word.are.unit else math.floor(row) + 0.5)
@@ -83,26 +85,37 @@ def freedoms(word: Word) -> np.ndarray:
     return directions[:, strengths < 1e-9]
 
 
-def moving_picture(word: Word, rows: int, columns: int, free: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The picture; `[row, column, axis, freedom]`, how its cells move from the centre; and its size's slopes."""
+def moving_picture(
+    word: Word, rows: int, columns: int, free: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The picture; how each cell moves from the centre, by axis and freedom; and its size's slopes."""
     down, across = rows / word.height, columns / word.width
     cells, slices = _drawn(word, rows, columns, down, across)
     directions = dict(zip(word.sizes, free, strict=True))
     still = np.zeros(free.shape[1])
 
     def edges(lengths: list[Terms]) -> np.ndarray:
-        steps = [sum((slope * directions[key] for key, slope in terms.items() if key in directions), still) for terms in lengths]
+        steps = [
+            sum((slope * directions[key] for key, slope in terms.items() if key in directions), still)
+            for terms in lengths
+        ]
         return np.cumsum([still, *steps], axis=0)
 
     def between(ends: list[float], slopes: np.ndarray, places: np.ndarray) -> np.ndarray:
         index = np.interp(places, [0.0, *ends], np.arange(len(slopes)))
         before = np.minimum(index.astype(int), len(slopes) - 2)
-        return slopes[before] + (index - before)[:, None] * (slopes[before + 1] - slopes[before]) - slopes[-1] / 2
+        return (
+            slopes[before]
+            + (index - before)[:, None] * (slopes[before + 1] - slopes[before])
+            - slopes[-1] / 2
+        )
 
     moves, growth = np.zeros((rows, columns, 2, len(still)), np.float32), np.zeros((2, len(still)))
     if len(still):
         tops = edges([word.terms(stripe.band.height, stripe.path) for stripe in word.stripes])
-        moves[:, :, 1] = between([s.bottom for s in word.stripes], tops, (np.arange(rows) + 0.5) / down)[:, None]
+        moves[:, :, 1] = between([s.bottom for s in word.stripes], tops, (np.arange(rows) + 0.5) / down)[
+            :, None
+        ]
         growth[1] = tops[-1]
         for _, row, line, start, end in slices:
             lefts = edges([word.terms(run.length, path, row) for run, path in line.runs])

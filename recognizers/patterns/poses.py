@@ -41,7 +41,9 @@ def placed(pose: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def corners(pose: np.ndarray, width: float, height: float) -> np.ndarray:
-    return placed(pose, np.array([[-width, -height], [width, -height], [width, height], [-width, height]]) / 2)
+    return placed(
+        pose, np.array([[-width, -height], [width, -height], [width, height], [-width, height]]) / 2
+    )
 
 
 def bounds(points: np.ndarray) -> Box:

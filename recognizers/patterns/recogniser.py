@@ -29,11 +29,13 @@ class Recogniser:
         self.scanner = Scanner(self.families, len(looks))
         rigid = [figure for family in families for figure in family.members if figure.is_rigid]
         self.rigid = RigidMatcher(rigid, len(looks)) if rigid else None
-        # Candidates of one kind answer the same question: one kind for all rigid patterns, one for each other.
+        # Candidates of a kind answer one question: a kind for all rigid patterns, and one for each other.
         patterns = [None if family.members[0].is_rigid else family.word.are for family in families] + [None]
         self.kinds = np.array([patterns.index(pattern) for pattern in patterns])
 
-    def matches(self, image: Image.Image, maps: Mapping[str, np.ndarray] | None, effort: float) -> list[Match]:
+    def matches(
+        self, image: Image.Image, maps: Mapping[str, np.ndarray] | None, effort: float
+    ) -> list[Match]:
         """Everything that was compared in full, however badly it fits."""
         sight = Sight(self.labeller, image, maps, effort)
         candidates = self.scanner.candidates(sight)
@@ -41,7 +43,9 @@ class Recogniser:
         found = []
         for kind in np.unique(kinds):
             patience = RIGID_FAILURES if kind == self.kinds[AREA] else FLEXIBLE_FAILURES
-            found += self._examine(sight, Candidates(*(column[kinds == kind] for column in candidates)), patience * effort)
+            found += self._examine(
+                sight, Candidates(*(column[kinds == kind] for column in candidates)), patience * effort
+            )
         return found
 
     def _examine(self, sight: Sight, candidates: Candidates, patience: float) -> list[Match]:
@@ -51,7 +55,11 @@ class Recogniser:
         failures = 0.0
         while failures < patience and waiting.any():
             number = int(waiting.argmax())
-            matches = [m for m in self.matches_at(sight, candidates.families[number], candidates.poses[number]) if m.is_plausible]
+            matches = [
+                m
+                for m in self.matches_at(sight, candidates.families[number], candidates.poses[number])
+                if m.is_plausible
+            ]
             waiting &= ious(boxes[[number]], boxes)[0] < SAME_CANDIDATE
             waiting[number] = False
             found += matches
@@ -64,7 +72,9 @@ class Recogniser:
             accepted.append(best)
             box = np.array([poses.bounds(best.corners)])
             covered = intersections(box, boxes)[0] / areas(boxes)
-            waiting &= (covered < (0.3 if again >= REPEATS else 0.85)) & (ious(box, boxes)[0] < SAME_CANDIDATE)
+            waiting &= (covered < (0.3 if again >= REPEATS else 0.85)) & (
+                ious(box, boxes)[0] < SAME_CANDIDATE
+            )
         return found
 
     def matches_at(self, sight: Sight, source: int, pose: np.ndarray) -> list[Match]:
@@ -98,6 +108,10 @@ def recognisers_for(ares: Sequence[Are], looks: Sequence[Look]) -> list[Recognis
         ways = frozenset(s.file if isinstance(s, Network) else isinstance(s, Colour) for s in sources)
         groups.setdefault(ways, []).append(are)
     return [
-        Recogniser(families_of([f for are in group for f in figures_of(are)]), looks, {s for are in group for s in are.symbols})
+        Recogniser(
+            families_of([f for are in group for f in figures_of(are)]),
+            looks,
+            {s for are in group for s in are.symbols},
+        )
         for group in groups.values()
     ]

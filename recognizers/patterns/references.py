@@ -27,14 +27,18 @@ class Reference:
     wanted: np.ndarray
 
     @classmethod
-    def of(cls, cells: np.ndarray, width: float, height: float, slopes: np.ndarray | None = None) -> "Reference":
+    def of(
+        cls, cells: np.ndarray, width: float, height: float, slopes: np.ndarray | None = None
+    ) -> "Reference":
         """`slopes[row, column, axis, free]` says how each cell moves with the free sizes."""
         padded = np.pad(cells.astype(np.int16), RIM, constant_values=ANY)
         near = np.ones((3, 3), np.uint8)
         spread = padded
         for _ in range(RIM):
             spread = np.where(spread == ANY, cv2.dilate(spread, near), spread)
-        chosen = (spread != ANY) & (cv2.dilate(padded, near, iterations=4) != cv2.erode(padded, near, iterations=4))
+        chosen = (spread != ANY) & (
+            cv2.dilate(padded, near, iterations=4) != cv2.erode(padded, near, iterations=4)
+        )
         rows, columns = np.nonzero(chosen)
         places = np.zeros((len(rows), 2, 1 if slopes is None else 1 + slopes.shape[3]), np.float32)
         places[:, 0, 0] = width * ((columns - RIM + 0.5) / cells.shape[1] - 0.5)

@@ -83,8 +83,11 @@ class Region:
     def _eliminating(self, unknown: Hashable) -> Region | None:
         rest, holding = self._split(unknown)
         # Each slab says: unknown + terms lies in low..high.
-        slabs = [
-            ({other: weight / factor for other, weight in terms.items()}, *sorted((low / factor, high / factor)))
+        slabs: list[Any] = [
+            (
+                {other: weight / factor for other, weight in terms.items()},
+                *sorted((low / factor, high / factor)),
+            )
             for factor, terms, low, high in holding
         ]
         equation = next((slab for slab in slabs if slab[2] - slab[1] < SLACK), None)

@@ -51,14 +51,25 @@ class RigidMatcher:
             return []
         patch = patch_for(sight, figure, pose, self._light(sight, patch, figure, pose))
         square = _for_square(self._aligned(sight, patch, figure, _for_square(pose, figure))[0], figure)
-        finalists = dict.fromkeys([*self._ranked(sight, patch, square, FINALISTS, 0.1), *([] if sight.labeller.networks else [figure])])
+        finalists = dict.fromkeys(
+            [
+                *self._ranked(sight, patch, square, FINALISTS, 0.1),
+                *([] if sight.labeller.networks else [figure]),
+            ]
+        )
         return [self._match(sight, patch, each, square) for each in finalists]
 
     def _light(self, sight: Sight, patch: Patch, figure: Figure, pose: np.ndarray) -> Light | None:
         is_thick = math.exp(pose[poses.LOG_UNIT]) * self.thin[figure] >= LEAST_LIT_RUN
-        return sight.light(patch, figure.reference, pose) if is_thick or pose[poses.LOG_UNIT] > math.log(30 / figure.word.width) else None
+        return (
+            sight.light(patch, figure.reference, pose)
+            if is_thick or pose[poses.LOG_UNIT] > math.log(30 / figure.word.width)
+            else None
+        )
 
-    def _ranked(self, sight: Sight, patch: Patch, square: np.ndarray, count: int, slack: float) -> list[Figure]:
+    def _ranked(
+        self, sight: Sight, patch: Patch, square: np.ndarray, count: int, slack: float
+    ) -> list[Figure]:
         seen = np.empty((len(patch.maps), THUMBNAIL, THUMBNAIL), np.float32)
         observe(patch.maps, patch.inner(square), 1.0, 1.0, seen)
         errors = self.thumbnails @ substitutions(seen, 0.5, 1.0).ravel() - self.blurs / 2
@@ -66,7 +77,9 @@ class RigidMatcher:
         best = np.argsort(errors, kind="stable")[:count]
         return [self.figures[number] for number in best if errors[number] < errors[best[0]] + FINAL_MARGIN]
 
-    def _aligned(self, sight: Sight, patch: Patch, figure: Figure, square: np.ndarray) -> tuple[np.ndarray, float]:
+    def _aligned(
+        self, sight: Sight, patch: Patch, figure: Figure, square: np.ndarray
+    ) -> tuple[np.ndarray, float]:
         pose = figure.reference.aligned(patch.maps, patch.inner(_for_word(square, figure)), figure.limits)
         costs = substitutions(figure.reference.seen(patch.maps, pose), 0.5, sight.labeller.sure)
         return patch.outer(pose), float(own_costs(figure.cells, costs).mean())
@@ -74,7 +87,9 @@ class RigidMatcher:
     def _match(self, sight: Sight, patch: Patch, figure: Figure, square: np.ndarray) -> Match:
         word, reference = figure.word, figure.reference
         pose = reference.aligned(patch.maps, patch.inner(_for_word(square, figure)), figure.limits, steps=5)
-        comparison = compare(figure.cells, reference.seen(patch.maps, pose), word.are.tolerance.error, sight.labeller.sure)
+        comparison = compare(
+            figure.cells, reference.seen(patch.maps, pose), word.are.tolerance.error, sight.labeller.sure
+        )
         return Match(word, patch.outer(pose), comparison, figure.outline)
 
 

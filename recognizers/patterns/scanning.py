@@ -32,7 +32,10 @@ BLUR = 3  # pixels of any label that may lie within a transition
 
 _SEED = np.dtype(
     [
-        *((name, np.int64) for name in ("source", "runs", "anchor", "back", "forth", "unknowns", "probes", "rim", "turns")),
+        *(
+            (name, np.int64)
+            for name in ("source", "runs", "anchor", "back", "forth", "unknowns", "probes", "rim", "turns")
+        ),
         *((name, np.float64) for name in ("misses", "stretch")),
     ],
     align=True,
@@ -68,10 +71,21 @@ def seed_table(entries: Sequence[tuple[int, Seed, Tolerance]], terminals: int, f
         inner = len(seed.probes) - seed.rim_probes
         turns = round(min(math.radians(tolerance.tilt), WIDEST_TURN) / TURN_STEP)
         table.seeds[number] = (
-            *(source, len(seed.lengths), seed.anchor, *map(len, seed.arms), len(seed.solver), inner, seed.rim_probes, turns),
+            *(
+                source,
+                len(seed.lengths),
+                seed.anchor,
+                *map(len, seed.arms),
+                len(seed.solver),
+                inner,
+                seed.rim_probes,
+                turns,
+            ),
             *(inner * min(tolerance.error + LENIENCY, 0.42), 1.25 + tolerance.stretch),
         )
-        for way, symbols in enumerate((seed.symbols, *((seed.symbols[seed.anchor + 1], *arm) for arm in seed.arms))):
+        for way, symbols in enumerate(
+            (seed.symbols, *((seed.symbols[seed.anchor + 1], *arm) for arm in seed.arms))
+        ):
             table.symbols[number, way, : len(symbols)] = symbols
         for name in ("design", "solver", "probes", "probe_symbols"):
             values = getattr(seed, name)
@@ -90,7 +104,13 @@ def scan(table: SeedTable, labels: np.ndarray, turned: np.ndarray, runs: tuple[f
 
 @entry
 def _scan(
-    table: SeedTable, labels: np.ndarray, turned: np.ndarray, finest: float, coarsest: float, places: np.ndarray, hits: np.ndarray
+    table: SeedTable,
+    labels: np.ndarray,
+    turned: np.ndarray,
+    finest: float,
+    coarsest: float,
+    places: np.ndarray,
+    hits: np.ndarray,
 ) -> int:
     count = 0
     for y in range(len(labels)):
@@ -104,7 +124,10 @@ def _scan(
                         continue
                     if not _follow(line, x, 1, symbols[0, 1:], seed.runs, places[1:]):
                         continue
-                    if places[seed.runs] - places[0] < finest * seed.runs or _shortest(places, seed.runs) > coarsest:
+                    if (
+                        places[seed.runs] - places[0] < finest * seed.runs
+                        or _shortest(places, seed.runs) > coarsest
+                    ):
                         continue
                     if _confirmed(table, number, labels, turned, y, places, hits[count]):
                         count += 1
@@ -135,7 +158,9 @@ def _begins(line: np.ndarray, x: int, before: int, places: np.ndarray) -> bool:
 
 
 @kernel
-def _follow(line: np.ndarray, start: int, step: int, symbols: np.ndarray, runs: int, places: np.ndarray) -> bool:
+def _follow(
+    line: np.ndarray, start: int, step: int, symbols: np.ndarray, runs: int, places: np.ndarray
+) -> bool:
     """Walk through runs of these symbols, noting where each ends. Short gaps are noise."""
     at = start
     for run in range(runs):
@@ -162,7 +187,13 @@ def _follow(line: np.ndarray, start: int, step: int, symbols: np.ndarray, runs: 
 
 @kernel
 def _confirmed(
-    table: SeedTable, number: int, labels: np.ndarray, turned: np.ndarray, y: int, places: np.ndarray, hit: np.ndarray
+    table: SeedTable,
+    number: int,
+    labels: np.ndarray,
+    turned: np.ndarray,
+    y: int,
+    places: np.ndarray,
+    hit: np.ndarray,
 ) -> bool:
     """Look across the line, solve for the unknowns, and probe other rows. Fills in `hit`."""
     seed, symbols = table.seeds[number], table.symbols[number]
@@ -190,16 +221,27 @@ def _confirmed(
         return False
     hit[SOURCE], hit[MISFIT] = seed.source, np.inf
     for turn in range(-seed.turns, seed.turns + 1):
-        misfit = _misfit(table, number, labels, solved, x, y + 0.5, turn * TURN_STEP) + 0.05 * worst + 0.01 * abs(turn)
+        misfit = (
+            _misfit(table, number, labels, solved, x, y + 0.5, turn * TURN_STEP)
+            + 0.05 * worst
+            + 0.01 * abs(turn)
+        )
         if misfit < hit[MISFIT]:
             hit[MISFIT], hit[TURN] = misfit, turn * TURN_STEP
-    along, across, cos, sin = solved[ALONG] - x, solved[ACROSS] - y - 0.5, math.cos(hit[TURN]), math.sin(hit[TURN])
+    along, across, cos, sin = (
+        solved[ALONG] - x,
+        solved[ACROSS] - y - 0.5,
+        math.cos(hit[TURN]),
+        math.sin(hit[TURN]),
+    )
     solved[ALONG], solved[ACROSS] = x + cos * along - sin * across, y + 0.5 + sin * along + cos * across
     return hit[MISFIT] < np.inf
 
 
 @kernel
-def _misfit(table: SeedTable, number: int, labels: np.ndarray, solved: np.ndarray, x: float, y: float, turn: float) -> float:
+def _misfit(
+    table: SeedTable, number: int, labels: np.ndarray, solved: np.ndarray, x: float, y: float, turn: float
+) -> float:
     """The share of probes that fail, with the word turned about a point; infinite if too many do."""
     seed, probes = table.seeds[number], table.probes[number]
     cos, sin = 1 - turn * turn / 2, turn

@@ -101,13 +101,17 @@ def _lasting_rows(cells: np.ndarray) -> list[tuple[int, int]]:
     spans = sorted(pairwise(breaks), key=lambda span: span[0] - span[1])[:8]
     rows = []
     for top, bottom in spans:
-        shares = (0.5,) if (cells[top] == cells[bottom - 1]).all() and (cells[top] == cells[(top + bottom) // 2]).all() else (0.5, 0.2, 0.8)
+        shares = (
+            (0.5,)
+            if (cells[top] == cells[bottom - 1]).all() and (cells[top] == cells[(top + bottom) // 2]).all()
+            else (0.5, 0.2, 0.8)
+        )
         rows += [(top + int(share * (bottom - top)), bottom - top) for share in shares]
     return list(dict.fromkeys(rows))
 
 
 def _best_windows(sketch: Sketch) -> list[_Window]:
-    """Robust ones: many transitions, thick runs, many rows, few edges of the pattern; and unlike each other."""
+    """Robust ones (many transitions, thick runs, many rows, few outer edges) that are unlike each other."""
     thick = max(2.0, 0.08 * min(sketch.cells.shape))
     windows = []
     for row, lasting in _lasting_rows(sketch.cells):
@@ -163,7 +167,12 @@ def _arms(column: np.ndarray, row: int, outer: bool) -> Arms:
 
 
 def _seed(
-    sketch: Sketch, by_columns: bool, window: _Window, anchor: int, column: int, arms: Arms,
+    sketch: Sketch,
+    by_columns: bool,
+    window: _Window,
+    anchor: int,
+    column: int,
+    arms: Arms,
     probes: tuple[np.ndarray, np.ndarray, int],
 ) -> Seed:
     def equation(axis: int, row: float, column: float) -> np.ndarray:
@@ -185,7 +194,17 @@ def _seed(
     cell_width, cell_height = sketch.width / sketch.cells.shape[1], sketch.height / sketch.cells.shape[0]
     lengths = tuple((right - left) * cell_width for left, right in pairwise(window.edges))
     back, forth = (tuple(symbol for symbol, _ in arm) for arm in arms)
-    return Seed(by_columns, window.symbols, lengths, (window.row + 0.5) * cell_height, anchor, (back, forth), design, solver, *probes)
+    return Seed(
+        by_columns,
+        window.symbols,
+        lengths,
+        (window.row + 0.5) * cell_height,
+        anchor,
+        (back, forth),
+        design,
+        solver,
+        *probes,
+    )
 
 
 def _depth(cells: np.ndarray) -> np.ndarray:
@@ -203,7 +222,11 @@ def _probes(sketch: Sketch, depth: np.ndarray, window: _Window) -> tuple[np.ndar
     odds = (0.3 + np.minimum(depth[rows, columns], 3)) ** 2
     if sketch.is_open:
         span = window.edges[-1] - window.edges[0]
-        odds *= 1e-4 + ((columns >= window.edges[0] - 1) & (columns <= window.edges[-1]) & (abs(rows - window.row) < 0.6 * span))
+        odds *= 1e-4 + (
+            (columns >= window.edges[0] - 1)
+            & (columns <= window.edges[-1])
+            & (abs(rows - window.row) < 0.6 * span)
+        )
     odds /= np.bincount(symbols, odds)[symbols] ** 0.7
     inner = rng.choice(len(odds), min(PROBES, len(odds)), replace=False, p=odds / odds.sum())
     points = [(rows[n] + 0.5, columns[n] + 0.5, symbols[n]) for n in inner]
@@ -212,8 +235,15 @@ def _probes(sketch: Sketch, depth: np.ndarray, window: _Window) -> tuple[np.ndar
         upright, backwards = number % 2, number // 2 % 2
         lines = cells.T if upright else cells
         index = int((number // 4 + 0.5) / (RIM_PROBES // 4) * len(lines))
-        if len(filled := np.flatnonzero(lines[index] != ANY)) and lines[index, end := filled[-1 if backwards else 0]] >= 0:
+        if (
+            len(filled := np.flatnonzero(lines[index] != ANY))
+            and lines[index, end := filled[-1 if backwards else 0]] >= 0
+        ):
             outside = end + 1 + gap if backwards else end - gap
-            rim.append((outside, index + 0.5, lines[index, end]) if upright else (index + 0.5, outside, lines[index, end]))
+            rim.append(
+                (outside, index + 0.5, lines[index, end])
+                if upright
+                else (index + 0.5, outside, lines[index, end])
+            )
     places = np.array([sketch.place(row, column) for row, column, _ in points + rim])
     return places, np.array([symbol for *_, symbol in points + rim]), len(rim)

@@ -53,8 +53,12 @@ def region(word: Word, room: tuple[float, float] = (math.inf, math.inf), least: 
         return None
     conditions = [({key: 1.0}, least - word.values[key], math.inf) for key in word.sizes]
     conditions += [(terms, -value, math.inf) for terms, value in lengths]
-    conditions += [(difference(terms, widths[0][0]), *[widths[0][1] - value] * 2) for terms, value in widths]
-    conditions += [(terms, -math.inf, most - value) for (terms, value), most in zip((widths[0], height), room, strict=True)]
+    usual, length = widths[0]
+    conditions += [(difference(terms, usual), length - value, length - value) for terms, value in widths]
+    conditions += [
+        (terms, -math.inf, most - value)
+        for (terms, value), most in zip((widths[0], height), room, strict=True)
+    ]
     for condition, path in word.conditions():
         if word.are.unit not in condition.value.names:
             terms, value = word.terms(condition.value, path), word.value(condition.value, path)
@@ -81,7 +85,9 @@ def settled(word: Word, first: Collection[Key] = (), exact: bool = False, least:
     return None
 
 
-def _points(changes: Region | None, keys: list[Key], values: dict[Key, float], whole: bool) -> Iterator[dict[Key, float]]:
+def _points(
+    changes: Region | None, keys: list[Key], values: dict[Key, float], whole: bool
+) -> Iterator[dict[Key, float]]:
     """Points of a region, nearest first along each unknown in turn."""
     if changes is None:
         return
@@ -95,9 +101,14 @@ def _points(changes: Region | None, keys: list[Key], values: dict[Key, float], w
     choices = [nearest]
     if whole:
         around = range(round(nearest) - 12, round(nearest) + 13)
-        choices = sorted((n for n in around if span[0] - TINY <= n - present <= span[1] + TINY), key=lambda n: abs(n - nearest))
+        choices = sorted(
+            (n for n in around if span[0] - TINY <= n - present <= span[1] + TINY),
+            key=lambda n: abs(n - nearest),
+        )
     for choice in choices:
-        yield from _points(changes.replacing(key, {}, choice - present), keys[1:], {**values, key: choice}, whole)
+        yield from _points(
+            changes.replacing(key, {}, choice - present), keys[1:], {**values, key: choice}, whole
+        )
 
 
 def changed(word: Word, changes: Mapping[Key, float], exact: bool = False) -> Word | None:
@@ -105,7 +116,11 @@ def changed(word: Word, changes: Mapping[Key, float], exact: bool = False) -> Wo
     if (trial := word_of(word.are, {**word.values, **changes})) is None:
         return None
     found = settled(trial, changes, exact) or _with_other_counts(word, trial, changes, exact)
-    return found if found and all(abs(found.values[key] - value) < 1e-6 for key, value in changes.items()) else None
+    return (
+        found
+        if found and all(abs(found.values[key] - value) < 1e-6 for key, value in changes.items())
+        else None
+    )
 
 
 def _with_other_counts(before: Word, word: Word, held: Collection[Key], exact: bool) -> Word | None:
@@ -123,17 +138,23 @@ def _with_other_counts(before: Word, word: Word, held: Collection[Key], exact: b
     return settled(word, held, exact)
 
 
-def simplest(are: Are, options: Mapping[str, int] | None = None, count: int = 1, size: float = USUAL_SIZE) -> Word | None:
+def simplest(
+    are: Are, options: Mapping[str, int] | None = None, count: int = 1, size: float = USUAL_SIZE
+) -> Word | None:
     """A valid word with counts near `count` and sizes near `size`, taking these options if it can."""
     counts = [name for name, variable in are.variables.items() if variable.is_count]
-    choices = {name: v.options for name, v in are.variables.items() if v.options and name not in (options or {})}
+    choices = {
+        name: v.options for name, v in are.variables.items() if v.options and name not in (options or {})
+    }
     values: dict[Key, float] = {(name, ()): size for name in are.variables}
     values |= {(name, ()): option for name, option in (options or {}).items()}
     for numbers in islice(_count_tuples(are, counts, count), MOST_TRIES):
         for taken in islice(product(*map(range, choices.values())), 16):
             values |= {(name, ()): n for name, n in zip([*counts, *choices], [*numbers, *taken], strict=True)}
             word = word_of(are, dict(values))
-            if word and (found := settled(word, exact=True, least=min(size, 1) / 2) or settled(word, exact=True)):
+            if word and (
+                found := settled(word, exact=True, least=min(size, 1) / 2) or settled(word, exact=True)
+            ):
                 return found
     return None
 
@@ -143,13 +164,25 @@ def _count_tuples(are: Are, names: list[str], wish: int) -> Iterator[tuple[int, 
     conditions = []
     for condition in are.conditions:
         constant, terms = condition.value.at(0)
-        conditions.append(({n: float(f) for n, f in terms.items()}, float(condition.low - constant), float(condition.high - constant)))
+        conditions.append(
+            (
+                {n: float(f) for n, f in terms.items()},
+                float(condition.low - constant),
+                float(condition.high - constant),
+            )
+        )
     allowed = Region().meeting([*conditions, *(({name: 1.0}, 0.0, math.inf) for name in are.variables)])
     ranges = []
     for name in names:
         low, high = (allowed and allowed.range_of(name)) or (0, 0)
         start = round(min(max(wish, math.ceil(low - TINY)), high))
-        ranges.append([n for n in [*range(start, start + 64), *range(start - 1, -1, -1)] if low - TINY <= n <= high + TINY])
+        ranges.append(
+            [
+                n
+                for n in [*range(start, start + 64), *range(start - 1, -1, -1)]
+                if low - TINY <= n <= high + TINY
+            ]
+        )
     for reach in range(64):
         for steps in product(*(range(min(reach + 1, len(values))) for values in ranges)):
             if max(steps, default=0) == reach:
@@ -159,4 +192,8 @@ def _count_tuples(are: Are, names: list[str], wish: int) -> Iterator[tuple[int, 
 def loosened(word: Word, most: int) -> Word:
     """The same word, in which each repeat holds its own sizes, unless they would be more than `most`."""
     own = {key: word.values[word.key(*key)] for key in list(word.used) if word.key(*key) in word.sizes}
-    return word if len(own) > most or own.keys() <= word.values.keys() else Word(word.are, {**word.values, **own})
+    return (
+        word
+        if len(own) > most or own.keys() <= word.values.keys()
+        else Word(word.are, {**word.values, **own})
+    )

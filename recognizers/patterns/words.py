@@ -65,14 +65,16 @@ class Word:
         self.repeats: dict[Scope, dict[Path, None]] = {(): {(): None}}
         self.stripes: list[Stripe] = []
         self._lines: dict[tuple[int, float], Line] = {}
-        self._budget = MOST_RUNS
+        self._budget: float = MOST_RUNS
         self.height = 0.0
         for band, path in self._leaves(are.head, (), 0.0):
             assert isinstance(band, Band)
             top, self.height = self.height, self.height + self.value(band.height, path)
             self.stripes.append(Stripe(band, path, top, self.height))
         self.widths = [self.line(number).width for number in range(len(self.stripes))]
-        self.width = max((w for w, s in zip(self.widths, self.stripes, strict=True) if s.bottom > s.top), default=0.0)
+        self.width = max(
+            (w for w, s in zip(self.widths, self.stripes, strict=True) if s.bottom > s.top), default=0.0
+        )
 
     def key(self, name: str, path: Path) -> Key:
         """Where `values` holds this variable for this repeat."""
@@ -124,7 +126,10 @@ class Word:
     def is_valid(self, unit: float | None = None) -> bool:
         """With no unit, conditions on it are not tested, and curves only at a few rows."""
         exact = not self.are.unit
-        lengths = [*(self.values[self.key(*key)] for key in list(self.used)), *(s.bottom - s.top for s in self.stripes)]
+        lengths = [
+            *(self.values[self.key(*key)] for key in list(self.used)),
+            *(s.bottom - s.top for s in self.stripes),
+        ]
         try:
             lines = [self.line(n, row) for n in range(len(self.stripes)) for row in self.rows_of(n, unit)]
         except Invalid:
@@ -151,7 +156,9 @@ class Word:
                 return True
             value += terms.pop(str(self.are.unit)) * unit
         value += sum(factor * self.values[self.key(name, path)] for name, factor in terms.items())
-        return condition.low - TINY <= value <= condition.high + TINY and (not condition.is_whole or is_whole(value))
+        return condition.low - TINY <= value <= condition.high + TINY and (
+            not condition.is_whole or is_whole(value)
+        )
 
     def _leaves(self, part: Expression, path: Path, row: float) -> Iterator[tuple[Run | Band, Path]]:
         match part:

@@ -21,7 +21,9 @@ def invent(pictures: list[np.ndarray], channels: int, rng: np.random.Generator) 
         picture = _plate(channels, rng)
     elif kind < 0.55:
         picture = np.append(rng.permutation(channels), ANY).astype(np.int16)[picture]
-    picture = np.ascontiguousarray(np.rot90(picture, rng.integers(4) if rng.random() < 0.3 else 0)).copy()
+    picture = np.ascontiguousarray(
+        np.rot90(picture, int(rng.integers(4)) if rng.random() < 0.3 else 0)
+    ).copy()
     return _with_new_middle(picture, channels, rng) if kind < 0.9 else picture
 
 
@@ -30,7 +32,7 @@ def _stripes(channels: int, rng: np.random.Generator) -> np.ndarray:
     rows, columns = np.ogrid[: rng.integers(SIDE // 8, SIDE), :SIDE]
     pitch = rng.integers(8, 40)
     turn = (columns + rng.choice([0, 0, 0, 1, -1]) * rows) // pitch + rng.choice([0, 0, 1]) * (rows // pitch)
-    return np.ascontiguousarray(np.rot90(colours[turn % len(colours)], rng.integers(2)), np.int16)
+    return np.ascontiguousarray(np.rot90(colours[turn % len(colours)], int(rng.integers(2))), np.int16)
 
 
 def _plate(channels: int, rng: np.random.Generator) -> np.ndarray:
@@ -42,7 +44,11 @@ def _plate(channels: int, rng: np.random.Generator) -> np.ndarray:
     outline *= SIDE / 2 / np.abs(outline).max()
     for colour, share in zip(rng.integers(channels, size=2), (1, rng.uniform(0.45, 0.92)), strict=True):
         cv2.fillPoly(picture, [(SIDE / 2 + share * outline).astype(np.int32)], (int(colour),))
-    return cv2.resize(picture, (SIDE, rng.choice([SIDE, rng.integers(SIDE // 2, SIDE)])), interpolation=cv2.INTER_NEAREST)
+    return cv2.resize(
+        picture,
+        (SIDE, rng.choice([SIDE, int(rng.integers(SIDE // 2, SIDE))])),
+        interpolation=cv2.INTER_NEAREST,
+    )
 
 
 def _with_new_middle(picture: np.ndarray, channels: int, rng: np.random.Generator) -> np.ndarray:
@@ -53,7 +59,7 @@ def _with_new_middle(picture: np.ndarray, channels: int, rng: np.random.Generato
     common = np.bincount(picture[middle], minlength=channels) + 60.0
     common[ground] = 1e-9
     ink = int(rng.choice(channels, p=common / common.sum()))
-    marks = np.zeros(picture.shape, np.uint8)
+    marks: np.ndarray = np.zeros(picture.shape, np.uint8)
     if rng.random() < 0.45:
         text = "".join(rng.choice(list(string.digits * 3 + string.ascii_uppercase), rng.integers(1, 4)))
         font, weight = _FONTS[rng.integers(2)], int(rng.integers(7, 13))
@@ -61,11 +67,15 @@ def _with_new_middle(picture: np.ndarray, channels: int, rng: np.random.Generato
         page = np.zeros((height + 12, width + 4), np.uint8)
         cv2.putText(page, text, (2, height + 4), font, 2, (1,), weight)
         across, down = radius * min(1.25, 0.55 * len(text)) / page.shape[1], radius * 0.9 / page.shape[0]
-        onto = np.array([[across, 0, x - across * page.shape[1] / 2], [0, down, y - down * page.shape[0] / 2]])
+        onto = np.array(
+            [[across, 0, x - across * page.shape[1] / 2], [0, down, y - down * page.shape[0] / 2]]
+        )
         marks = cv2.warpAffine(page, onto, marks.shape[::-1], flags=cv2.INTER_NEAREST)
     else:
         for _ in range(rng.integers(1, 5)):
-            points = (np.array([x, y]) + radius * rng.uniform(-0.65, 0.65, (rng.integers(2, 5), 2))).astype(np.int32)
+            points = (np.array([x, y]) + radius * rng.uniform(-0.65, 0.65, (rng.integers(2, 5), 2))).astype(
+                np.int32
+            )
             if rng.random() < 0.3:
                 cv2.fillPoly(marks, [points], (1,))
             cv2.polylines(marks, [points], False, (1,), int(rng.integers(3, 10)))

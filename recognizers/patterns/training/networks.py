@@ -16,7 +16,9 @@ def _layer(before: int, after: int, stride: int = 1) -> nn.Sequential:
 class Labeller(nn.Module):
     """A small U-Net. It gives each channel's log-odds against the background."""
 
-    def __init__(self, planes: int, stride: int, widths: tuple[int, int, int], channels: int, depth: int) -> None:
+    def __init__(
+        self, planes: int, stride: int, widths: tuple[int, int, int], channels: int, depth: int
+    ) -> None:
         super().__init__()
         near, middle, far = widths
         window = nn.Conv2d(planes, near, 4, stride, (4 - stride) // 2, bias=False)
@@ -26,7 +28,9 @@ class Labeller(nn.Module):
         self.middle = nn.Sequential(_layer(near, middle, 2), _layer(middle, middle))
         self.far = nn.Sequential(_layer(middle, far, 2), _layer(far, far), nn.Conv2d(far, middle, 1))
         self.back = nn.Sequential(_layer(middle, middle), nn.Conv2d(middle, near, 1))
-        self.out = nn.Sequential(*(_layer(near, near) for _ in range(depth)), nn.Conv2d(near, 4 * channels, 1))
+        self.out = nn.Sequential(
+            *(_layer(near, near) for _ in range(depth)), nn.Conv2d(near, 4 * channels, 1)
+        )
         nn.init.constant_(self.out[-1].bias, -2.0)  # type: ignore[arg-type]
 
     def forward(self, image: Tensor) -> Tensor:

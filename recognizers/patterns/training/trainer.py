@@ -84,12 +84,20 @@ class Trainer:
         pixels = scene.read()
         height, width = pixels.shape[:2]
         boxes = [box for box, _ in scene.things]
-        self.specimens += [_specimen(pixels, box, picture, boxes) for box, picture in scene.things if picture is not None]
+        self.specimens += [
+            _specimen(pixels, box, picture, boxes) for box, picture in scene.things if picture is not None
+        ]
         side, kept = min(3 * TILE, min(height, width) // 2), len(self.grounds)
         for _ in range(min(40, 3 * MOST_GROUNDS // scenes + 1) if side >= TILE // 2 else 0):
             left, top = self.rng.integers(width - side), self.rng.integers(height - side)
             if not _touches((left, top, left + side, top + side), boxes):
-                self.grounds.append(cv2.resize(pixels[top : top + side, left : left + side], (2 * TILE, 2 * TILE), interpolation=cv2.INTER_AREA))
+                self.grounds.append(
+                    cv2.resize(
+                        pixels[top : top + side, left : left + side],
+                        (2 * TILE, 2 * TILE),
+                        interpolation=cv2.INTER_AREA,
+                    )
+                )
         return len(self.grounds) > kept
 
     def _view(self, studio: Studio, photographed: float, empty: float) -> View:
@@ -110,7 +118,10 @@ class Trainer:
         return view[:, :: self.rng.choice([1, -1])], np.zeros((side, side), np.uint8)
 
     def _fine_batch(self, photographed: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        pixels, labels = map(np.stack, zip(*(self._view(self.near, photographed, 0.14) for _ in range(FINE_BATCH)), strict=True))
+        pixels, labels = map(
+            np.stack,
+            zip(*(self._view(self.near, photographed, 0.14) for _ in range(FINE_BATCH)), strict=True),
+        )
         weights = np.where(labels > 0, 1.0, 0.5).astype(np.float32)
         return fine_input(relit(pixels, self.rng)), labels, weights
 
@@ -143,7 +154,10 @@ class Trainer:
             maps = _probabilities(self.fine, fine_input(patch[None]))[1:]
             start = poses.zoomed(specimen.pose, zoom, x, y)
             pose = references[id(specimen.picture)].aligned(maps, start, limits)
-            if np.abs(poses.corners(pose, columns, rows) - poses.corners(start, columns, rows)).max() < 0.25 * FIGURE:
+            if (
+                np.abs(poses.corners(pose, columns, rows) - poses.corners(start, columns, rows)).max()
+                < 0.25 * FIGURE
+            ):
                 specimen.pose = poses.zoomed(pose, 1 / zoom, -x / zoom, -y / zoom)
 
     def _mine(self, scenes: int) -> None:
@@ -158,12 +172,16 @@ class Trainer:
                 continue
             seen = 1 - _probabilities(self.coarse, coarse_input(pixels[:height, :width])[None])[0]
             seen = cv2.blur(seen, (7, 7))
-            rows, columns = np.nonzero((seen == cv2.dilate(seen, np.ones((15, 15), np.uint8))) & (seen > 0.05))
-            padded = cv2.copyMakeBorder(pixels, *[margin] * 4, cv2.BORDER_REFLECT)
+            rows, columns = np.nonzero(
+                (seen == cv2.dilate(seen, np.ones((15, 15), np.uint8))) & (seen > 0.05)
+            )
+            padded = cv2.copyMakeBorder(pixels, margin, margin, margin, margin, cv2.BORDER_REFLECT)
             boxes = [box for box, _ in scene.things]
             for peak in np.argsort(-seen[rows, columns])[:8]:
                 x, y = 2 * columns[peak], 2 * rows[peak]
-                if not _touches(tuple(np.array([x - margin, y - margin, x + margin, y + margin]) / zoom), boxes):
+                if not _touches(
+                    tuple(np.array([x - margin, y - margin, x + margin, y + margin]) / zoom), boxes
+                ):
                     self.mistakes.append(padded[y : y + 2 * margin, x : x + 2 * margin].copy())
         del self.mistakes[:-MOST_MISTAKES]
 
@@ -177,7 +195,9 @@ class _Descent:
     def step(self, planes: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
         self.network.train()
         targets = torch.from_numpy(labels).long()
-        losses = functional.cross_entropy(_logits(self.network, planes), targets, ignore_index=UNKNOWN, reduction="none")
+        losses = functional.cross_entropy(
+            _logits(self.network, planes), targets, ignore_index=UNKNOWN, reduction="none"
+        )
         self.optimiser.zero_grad()
         (losses * torch.from_numpy(weights)).mean().backward()
         self.optimiser.step()
@@ -214,7 +234,9 @@ def _specimen(pixels: np.ndarray, box: poses.Box, picture: np.ndarray, boxes: li
 def _palette(specimens: list[Specimen], named_colours: np.ndarray) -> np.ndarray:
     """Each channel's usual colour in good light, from the larger specimens."""
     found: list[list[np.ndarray]] = [[] for _ in named_colours]
-    for specimen in sorted(specimens, key=lambda specimen: -specimen.pixels.size)[: max(50, len(specimens) // 5)]:
+    for specimen in sorted(specimens, key=lambda specimen: -specimen.pixels.size)[
+        : max(50, len(specimens) // 5)
+    ]:
         labels = specimen.labels(np.eye(3)[:2], max(specimen.pixels.shape))
         labels = labels[: specimen.pixels.shape[0], : specimen.pixels.shape[1]]
         present = [label for label in np.unique(labels) if 0 < label < UNKNOWN]
@@ -222,11 +244,16 @@ def _palette(specimens: list[Specimen], named_colours: np.ndarray) -> np.ndarray
         for label, colour in zip(present, colours, strict=True):
             found[label - 1].append(colour * 230 / (np.max(colours) + 1))
     fallback = np.nan_to_num(named_colours, nan=128)
-    return np.array([np.median(colours, axis=0) if colours else fallback[n] for n, colours in enumerate(found)])
+    return np.array(
+        [np.median(colours, axis=0) if colours else fallback[n] for n, colours in enumerate(found)]
+    )
 
 
 def _touches(box: tuple[float, ...], boxes: list[poses.Box]) -> bool:
-    return any(box[0] < right and left < box[2] and box[1] < bottom and top < box[3] for left, top, right, bottom in boxes)
+    return any(
+        box[0] < right and left < box[2] and box[1] < bottom and top < box[3]
+        for left, top, right, bottom in boxes
+    )
 
 
 def _parted(labels: np.ndarray) -> np.ndarray:
@@ -236,4 +263,8 @@ def _parted(labels: np.ndarray) -> np.ndarray:
 
 def _mosaic(tiles: np.ndarray) -> np.ndarray:
     side = tiles.shape[1]
-    return tiles.reshape(MOSAIC, MOSAIC, *tiles.shape[1:]).swapaxes(1, 2).reshape(MOSAIC * side, MOSAIC * side, *tiles.shape[3:])
+    return (
+        tiles.reshape(MOSAIC, MOSAIC, *tiles.shape[1:])
+        .swapaxes(1, 2)
+        .reshape(MOSAIC * side, MOSAIC * side, *tiles.shape[3:])
+    )

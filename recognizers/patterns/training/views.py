@@ -31,15 +31,23 @@ class Specimen:
         for left, top, right, bottom in self.others:
             corners = np.array([[left, top, 1], [right, top, 1], [right, bottom, 1], [left, bottom, 1]])
             cv2.fillPoly(labels, [(corners @ affine.T).round().astype(np.int32)], (UNKNOWN,))
-        own = _warped((self.picture + 1).astype(np.uint8), affine @ self.from_cells(), side, cv2.INTER_NEAREST)
+        own = _warped(
+            (self.picture + 1).astype(np.uint8), affine @ self.from_cells(), side, cv2.INTER_NEAREST
+        )
         return np.where(own > 0, own, labels)
 
     def from_cells(self) -> np.ndarray:
         rows, columns = self.picture.shape
-        return np.vstack([poses.matrix(self.pose), [0, 0, 1]]) @ [[1, 0, -columns / 2], [0, 1, -rows / 2], [0, 0, 1]]
+        return np.vstack([poses.matrix(self.pose), [0, 0, 1]]) @ [
+            [1, 0, -columns / 2],
+            [0, 1, -rows / 2],
+            [0, 0, 1],
+        ]
 
 
-def _warped(pixels: np.ndarray, affine: np.ndarray, side: int, how: int, border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
+def _warped(
+    pixels: np.ndarray, affine: np.ndarray, side: int, how: int, border: int = cv2.BORDER_CONSTANT
+) -> np.ndarray:
     # OpenCV puts whole numbers at the centres of pixels; poses put them at the corners.
     centred = affine[:2].copy()
     centred[:, 2] += (centred[:, 0] + centred[:, 1]) / 2 - 0.5
@@ -53,7 +61,11 @@ def _shrunk(pixels: np.ndarray, affine: np.ndarray) -> tuple[np.ndarray, np.ndar
         return pixels, affine
     height, width = pixels.shape[:2]
     size = max(1, round(width * zoom * 1.2)), max(1, round(height * zoom * 1.2))
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), affine * [width / size[0], height / size[1], 1]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), affine * [
+        width / size[0],
+        height / size[1],
+        1,
+    ]
 
 
 class Studio:
@@ -71,7 +83,9 @@ class Studio:
     ) -> None:
         self.pictures, self.palettes, self.grounds = pictures, palettes, grounds
         self.side, self.sizes, self.drift, self.rng = side, sizes, drift, rng
-        self.inventions = [invent(pictures, len(palettes[0]), rng) for _ in range(INVENTIONS if pictures else 0)]
+        self.inventions = [
+            invent(pictures, len(palettes[0]), rng) for _ in range(INVENTIONS if pictures else 0)
+        ]
 
     def background(self) -> View:
         ground = self.grounds[self.rng.integers(len(self.grounds))]
@@ -97,7 +111,9 @@ class Studio:
         rng = self.rng
         pixels, labels = self.background()
         if rng.random() < 0.12:
-            pixels[:] = rng.uniform(0, 255) + rng.normal(0, 25, 3).clip(-60, 60) if rng.random() < 0.7 else 128
+            pixels[:] = (
+                rng.uniform(0, 255) + rng.normal(0, 25, 3).clip(-60, 60) if rng.random() < 0.7 else 128
+            )
         palette = self._palette()
         picture = self._picture()
         affine = self._placement(max(picture.shape), np.array(picture.shape[::-1]) / 2, 1.0)
@@ -129,19 +145,28 @@ class Studio:
     def _placement(self, length: float, centre: np.ndarray, freedom: float) -> np.ndarray:
         rng = self.rng
         size = np.exp(rng.uniform(*np.log(self.sizes)))
-        x, y, stretch, tilt, shear = rng.normal(0, [self.drift, self.drift, 0.09 * freedom, 0.08 * freedom, 0.03])
-        affine = poses.matrix(np.array([self.side / 2 + x, self.side / 2 + y, np.log(size / length), stretch, tilt, shear]))
+        x, y, stretch, tilt, shear = rng.normal(
+            0, [self.drift, self.drift, 0.09 * freedom, 0.08 * freedom, 0.03]
+        )
+        affine = poses.matrix(
+            np.array([self.side / 2 + x, self.side / 2 + y, np.log(size / length), stretch, tilt, shear])
+        )
         affine[:, 2] -= affine[:, :2] @ centre
         return affine
 
     def _paint(
-        self, pixels: np.ndarray, labels: np.ndarray, picture: np.ndarray, affine: np.ndarray, palette: np.ndarray
+        self,
+        pixels: np.ndarray,
+        labels: np.ndarray,
+        picture: np.ndarray,
+        affine: np.ndarray,
+        palette: np.ndarray,
     ) -> None:
         rng = self.rng
         table = np.zeros((256, 1, 4), np.uint8)
         table[1 : len(palette) + 1, 0] = np.c_[palette, np.full(len(palette), 255)]
         margin = 5
-        numbers = cv2.copyMakeBorder((picture - ANY).astype(np.uint8), *[margin] * 4, cv2.BORDER_CONSTANT)
+        numbers = np.pad((picture - ANY).astype(np.uint8), margin)
         affine = affine.copy()
         affine[:, 2] -= affine[:, :2].sum(1) * margin
         paint = cv2.LUT(cv2.merge([numbers] * 4), table)
@@ -165,7 +190,10 @@ class Studio:
             return
         mask = np.zeros(labels.shape, np.uint8)
         size = float(np.mean(self.sizes))
-        centre, sides = self.side / 2 + size * rng.uniform(-0.45, 0.45, 2), size * 0.4 * np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.5) * np.array([1, -1]))
+        centre, sides = (
+            self.side / 2 + size * rng.uniform(-0.45, 0.45, 2),
+            size * 0.4 * np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.5) * np.array([1, -1])),
+        )
         shape = (tuple(centre), tuple(sides), rng.choice([0, rng.uniform(0, 180)]))
         if rng.random() < 0.6:
             cv2.fillPoly(mask, [cv2.boxPoints(shape).astype(np.int32)], (1,))
@@ -182,10 +210,12 @@ class Studio:
         side = round(self.side * share)
         blur = rng.uniform(0.2, 0.9, 2) / share
         small = cv2.resize(cv2.GaussianBlur(pixels, (0, 0), blur[0], sigmaY=blur[1]), (side, side))
-        small = cv2.add(small, rng.standard_normal(small.shape, np.float32) * rng.uniform(0, 4), dtype=cv2.CV_8U)
+        small = cv2.add(small, rng.normal(0, rng.uniform(0, 4), small.shape), dtype=cv2.CV_8U)
         if rng.random() < 0.4:
             quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 92))]
-            small = np.asarray(cv2.imdecode(cv2.imencode(".jpg", small[..., ::-1], quality)[1], cv2.IMREAD_COLOR))[..., ::-1]
+            small = np.asarray(
+                cv2.imdecode(cv2.imencode(".jpg", small[..., ::-1], quality)[1], cv2.IMREAD_COLOR)
+            )[..., ::-1]
         return cv2.resize(small, (self.side, self.side))
 
 
