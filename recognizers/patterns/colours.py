@@ -52,7 +52,7 @@ class Palette:
         )
 
     def evened(self, pixels: np.ndarray) -> np.ndarray:
-        """The image with each neighbourhood's darkest and lightest moved towards the palette's."""
+        """The image with each neighbourhood's extremes moved towards the palette's."""
         height, width = pixels.shape[:2]
         small = cv2.resize(pixels, (max(1, width // 2), max(1, height // 2)), interpolation=cv2.INTER_AREA)
         red, green, blue = cv2.split(small)

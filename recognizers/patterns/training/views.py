@@ -210,7 +210,7 @@ class Studio:
         side = round(self.side * share)
         blur = rng.uniform(0.2, 0.9, 2) / share
         small = cv2.resize(cv2.GaussianBlur(pixels, (0, 0), blur[0], sigmaY=blur[1]), (side, side))
-        small = cv2.add(small, rng.normal(0, rng.uniform(0, 4), small.shape), dtype=cv2.CV_8U)
+        small = cv2.add(small, np.asarray(rng.normal(0, rng.uniform(0, 4), small.shape)), dtype=cv2.CV_8U)
         if rng.random() < 0.4:
             quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 92))]
             small = np.asarray(

@@ -1,0 +1,1 @@
+"""Learning patterns from drawings and photographs."""
