@@ -86,7 +86,7 @@ def _pattern_pictures(program: Program, channels: list[str]) -> dict[str, list[n
     pictures = {}
     for name, are in PatternBook(program).ares.items():
         if all(numbers[symbol] != ANY for symbol in are.symbols - {ANY}):
-            words = [figure.word for figure in figures_of(are)]
+            words = [figure.word for figure in figures_of(are, fragments=False)]
             drawn = [
                 numbers[picture(word, *grid(word, SIDE / max(word.width, word.height)))] for word in words
             ]

@@ -13,7 +13,7 @@ from recognizers.patterns.poses import LOG_STRETCH, LOG_UNIT, RIGID, SHEAR, TILT
 
 SETTLED = 0.04  # pixels that points may still move when alignment stops
 LONGEST_STEP = 2.0  # pixels
-SQUARENESS = 0.1  # pull of stretch and shear towards none, for each point
+SQUARENESS = 0.1  # pull of stretch, tilt and shear towards none, for each point
 
 
 @kernel
@@ -112,7 +112,7 @@ def _step(system: np.ndarray, limits: np.ndarray, pose: np.ndarray, reach: float
     for part in range(size):
         levers[part] = 1.0 if part <= Y else reach if part < RIGID else math.exp(pose[LOG_UNIT])
         system[part, part] += 0.1 * levers[part] ** 2
-        if part in (LOG_STRETCH, SHEAR):
+        if LOG_STRETCH <= part <= SHEAR:
             system[part, part] += squareness
             system[part, size] -= squareness * pose[part]
         if abs(pose[part]) >= limits[part] and pose[part] * system[part, size] >= 0:

@@ -11,6 +11,7 @@ from recognizers.evidence.looks import Colour
 USUAL_REACH = 100.0  # how far, in RGB of 0..255, a pixel may be from its colour
 STEEPNESS = 6.0  # log-odds of the colour itself; they fall to zero at its reach
 DIMMEST = 0.4  # contrast, as a share of the declared one
+THICKEST_HAZE, WRONG_COLOUR = 90, 40
 LEVELS, BLOCK = 32, 12  # of each channel in the table of labels; pixels that share their light
 
 
@@ -19,6 +20,10 @@ class Light(NamedTuple):
 
     gain: np.ndarray = np.ones(3, np.float32)
     haze: float = 0.0
+
+    @property
+    def contrast(self) -> float:
+        return min(1.0, float(self.gain.mean()))
 
 
 class Palette:
@@ -34,11 +39,23 @@ class Palette:
         # |pixel - colour|^2, without a copy of the image for each colour
         squares = np.tensordot(-2 * self.rgb, lit, (1, 2)) + np.einsum("ijk,ijk->ij", lit, lit)
         squares += (self.rgb**2).sum(1)[:, None, None]
-        return STEEPNESS * (1 - squares / self.reach[:, None, None] ** 2)
+        # Many dull things are near a dimmed colour, so it must be met more closely.
+        return STEEPNESS * (1 - squares / (light.contrast * self.reach[:, None, None] ** 2))
 
     def light(self, shown: np.ndarray, which: np.ndarray) -> Light:
         """The light in which the colours numbered `which` look most like these."""
-        declared = self.rgb[which]
+        light = self._fitted(shown, self.rgb[which])
+        misses = np.linalg.norm(shown - light.gain * self.rgb[which] - light.haze, axis=1)
+        if misses.max() < WRONG_COLOUR or len(which) < 3:
+            return light
+        # One terminal is not where the reference has it: trust the others.
+        rests = [np.arange(len(which)) != left_out for left_out in range(len(which))]
+        lights = [self._fitted(shown[rest], self.rgb[which[rest]]) for rest in rests]
+        errors = [np.abs(shown - each.gain * self.rgb[which] - each.haze)[rest].sum() for each, rest in zip(lights, rests, strict=True)]
+        return lights[int(np.argmin(errors))]
+
+    @staticmethod
+    def _fitted(shown: np.ndarray, declared: np.ndarray) -> Light:
         # Unknowns: a gain, a cast for each channel, and the haze; all but the gain prefer to be small.
         casts = (declared[:, :, None] * np.eye(3)).reshape(-1, 3)
         system = np.vstack(
@@ -48,11 +65,11 @@ class Palette:
         gain = min(max(gain, DIMMEST), 1.2)
         return Light(
             (gain * (1 + np.clip(np.array(cast) / gain, -0.15, 0.15))).astype(np.float32),
-            float(np.clip(haze, -20, 110)),
+            float(np.clip(haze, -20, THICKEST_HAZE if len(declared) > 1 else 40)),
         )
 
     def evened(self, pixels: np.ndarray) -> np.ndarray:
-        """The image with each neighbourhood's extremes moved towards the palette's."""
+        """The image with its local extremes moved towards the palette's."""
         height, width = pixels.shape[:2]
         small = cv2.resize(pixels, (max(1, width // 2), max(1, height // 2)), interpolation=cv2.INTER_AREA)
         red, green, blue = cv2.split(small)
@@ -61,7 +78,7 @@ class Palette:
         lightest = cv2.dilate(cv2.max(cv2.max(red, green), blue), near)[::2, ::2].astype(np.float32)
         low, high = float(self.rgb.min()), float(self.rgb.max())
         gain = ((lightest - darkest) / max(high - low, 1)).clip(DIMMEST, 1)
-        haze = (darkest - gain * low).clip(0, 110)
+        haze = (darkest - gain * low).clip(0, THICKEST_HAZE)
 
         def spread(plane: np.ndarray) -> np.ndarray:
             return cv2.cvtColor(cv2.resize(plane.astype(np.uint8), (width, height)), cv2.COLOR_GRAY2RGB)
@@ -81,7 +98,7 @@ def table_indices(pixels: np.ndarray) -> np.ndarray:
 
 
 def bridged(maps: np.ndarray, width: int) -> np.ndarray:
-    """Share thin gaps among the terminals beside them: a blurred edge is neither colour, but no background."""
+    """Share thin gaps among the terminals beside them: a blurred edge is no colour, yet no background."""
     shown = maps.sum(0)
     gaps = cv2.morphologyEx(shown, cv2.MORPH_CLOSE, np.ones((width, width), np.uint8)) - shown
     nearby = np.stack([cv2.GaussianBlur(each, (0, 0), width / 4) for each in maps])

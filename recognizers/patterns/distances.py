@@ -71,6 +71,9 @@ def compare(cells: np.ndarray, seen: np.ndarray, tolerated: float, sure: float) 
     area = np.bincount(np.cumsum(~bad), by_row * bad).max()
     shares = np.bincount(symbols)
     each = np.bincount(symbols, own_costs(cells, costs)) / np.maximum(shares, 0.03 * total)
+    if np.count_nonzero(shares) == 1 and not counted.all():
+        # A shape of one terminal is nothing but its outline, so it must not go on into `_`.
+        each = np.append(each, 2 * seen[symbols[0]][~counted].clip(0).mean())
     error = (by_row.sum() + by_column.sum()) / 2
     return Comparison(
         float(error / total),

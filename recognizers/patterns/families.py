@@ -15,7 +15,7 @@ from recognizers.patterns.matches import outline_of
 from recognizers.patterns.pictures import freedoms, grid, moving_picture, picture, resolution
 from recognizers.patterns.references import Reference
 from recognizers.patterns.seeds import UNSURE, Seed, Sketch, choose_seeds
-from recognizers.patterns.solving import loosened, simplest
+from recognizers.patterns.solving import loosened, settled, simplest, unbounded, word_of
 from recognizers.patterns.words import Word
 
 MOST_VARIANTS = 16
@@ -104,18 +104,31 @@ class Family:
         return choose_seeds(Sketch(cells, word.width, word.height, moves, growth, is_open))
 
 
-def figures_of(are: Are) -> list[Figure]:
+def figures_of(are: Are, fragments: bool = True) -> list[Figure]:
     options = {name: variable.options for name, variable in are.variables.items() if variable.options}
     is_rigid = (
         all(v.options and not v.scope for v in are.variables.values())
         and math.prod(options.values()) <= MOST_VARIANTS
     )
     counts = (1, 3) if any(variable.is_count for variable in are.variables.values()) else (1,)
-    words = (simplest(are, taken, count) for taken in _variants(options) for count in counts)
+    words = [simplest(are, taken, count) for taken in _variants(options) for count in counts]
+    if fragments and any(variable.scope for variable in are.variables.values()):
+        # Repeats that differ from each other match no uniform word, so the search also starts from one.
+        words += [simplest(unbounded(are), taken) for taken in _variants(options)]
+        words += [_alternating(word) for word in words[:MOST_VARIANTS] if word]
     distinct = {
         tuple((key, word.values[word.key(*key)]) for key in list(word.used)): word for word in words if word
     }
-    return [Figure(loosened(word, 6), is_rigid) for word in distinct.values()]
+    return [Figure(loosened(Word(are, word.values), 6), is_rigid) for word in distinct.values()]
+
+
+def _alternating(word: Word) -> Word | None:
+    """The word with every second repeat taking the next option."""
+    values = dict(word.values)
+    for name, path in word.used:
+        if path and (options := word.are.variables[name].options):
+            values[name, path] = (word.values[name, ()] + path[-1] % 2) % options
+    return (other := word_of(word.are, values)) and settled(other)
 
 
 def _variants(options: dict[str, int]) -> Iterator[dict[str, int]]:

@@ -15,12 +15,12 @@ from recognizers.patterns import poses
 from recognizers.patterns.alignment import observe
 from recognizers.patterns.colours import Light
 from recognizers.patterns.distances import compare, own_costs, substitutions
-from recognizers.patterns.expressions import Loop, walk
+from recognizers.patterns.expressions import Are, Loop, walk
 from recognizers.patterns.labelling import LEAST_LIT_RUN, Patch, Sight
 from recognizers.patterns.matches import Match, outline_of
 from recognizers.patterns.pictures import freedoms, grid, moving_picture, picture, resolution, thin_run
 from recognizers.patterns.references import Reference
-from recognizers.patterns.solving import changed, loosened, settled, word_of
+from recognizers.patterns.solving import changed, loosened, settled, unbounded, word_of
 from recognizers.patterns.words import Key, Word
 
 HOPELESS = 0.2  # error beyond the tolerated one, in the first word
@@ -48,8 +48,10 @@ class Fit(NamedTuple):
         return self.cost / self.area if self.area else 1.0
 
 
-def flexible_match(sight: Sight, word: Word, pose: np.ndarray) -> Match | None:
-    return _Search(sight, word, pose).match()
+def flexible_match(sight: Sight, word: Word, changes: np.ndarray, pose: np.ndarray) -> Match | None:
+    """Start from a word with its sizes changed. It may have too few repeats until it has grown."""
+    first = resized(Word(unbounded(word.are), word.values), changes)
+    return _Search(sight, first, pose).match(word.are) if first else None
 
 
 class _Search:
@@ -59,30 +61,33 @@ class _Search:
         self.patch: Patch | None = None
         self.window: poses.Box = (0, 0, 0, 0)
         self.trials = 0
-        self._relight(word, pose)
         self.best = self._fit(word, pose)
+        self._relight()
         self.tolerated = max(self.tolerance.error, GROWING_ERROR)
 
-    def match(self) -> Match | None:
+    def match(self, are: Are) -> Match | None:
         self._polish()
-        if self.best.error > self.tolerance.error + HOPELESS:
+        grows = any(variable.is_count or variable.options for variable in self.variables.values())
+        if self.best.error > self.tolerance.error + HOPELESS * (1 + grows):
             return None
         for tolerated in (GROWING_ERROR, 0.15):
             self.tolerated = max(self.tolerance.error, tolerated)
             while self._improved():
                 pass
-            self._relight(self.best.word, self.best.pose)
-            self.best = self._fit(self.best.word, self.best.pose)
+            self._relight()
             self._polish()
+            if self.best.error > self.tolerance.error + HOPELESS:
+                return None
         fit = self.best if self.best.word.are.unit else self._whole()
         if fit is None or not self._has_all_its_runs(fit):
             return None
-        word = fit.word
+        if (word := settled(Word(are, fit.word.values))) is None:
+            return None
         cells = picture(word, *grid(word, resolution(word)))
         comparison = compare(
             cells, self._seen(word, fit.pose, cells), self.tolerance.error, self.sight.labeller.sure
         )
-        return Match(word, fit.pose, comparison, outline_of(cells, word.width, word.height))
+        return Match(word, fit.pose, comparison, outline_of(cells, word.width, word.height), self._patch_for(word, fit.pose).contrast)
 
     def _has_all_its_runs(self, fit: Fit) -> bool:
         """A word whose sizes have shrunk until one terminal is left would match any plain patch."""
@@ -91,14 +96,18 @@ class _Search:
         )
         return cells.min() != cells.max()
 
-    def _relight(self, word: Word, pose: np.ndarray) -> None:
-        self.patch = None
-        if self.sight.labeller.palette and math.exp(pose[poses.LOG_UNIT]) * thin_run(word) >= LEAST_LIT_RUN:
-            cells = picture(word, *grid(word, resolution(word) / 2))
-            self.light = self.sight.light(
-                self._patch_for(word, pose), Reference.of(cells, word.width, word.height), pose
-            )
-            self.patch = None
+    def _relight(self) -> None:
+        """Read the colours in the light that the word's own show, if that does no harm."""
+        word, pose = self.best.word, self.best.pose
+        if not self.sight.labeller.palette or math.exp(pose[poses.LOG_UNIT]) * thin_run(word) < LEAST_LIT_RUN:
+            return
+        before = self.light, self.patch, self.window
+        reference = Reference.of(picture(word, *grid(word, resolution(word))), word.width, word.height)
+        self.light, self.patch = self.sight.light(self._patch_for(word, pose), reference, pose), None
+        if (fit := self._fit(word, pose)).error <= self.best.error + 0.03:
+            self.best = fit
+        else:
+            self.light, self.patch, self.window = before
 
     def _patch_for(self, word: Word, pose: np.ndarray) -> Patch:
         left, top, right, bottom = poses.bounds(poses.corners(pose, word.width, word.height))
@@ -220,7 +229,7 @@ class _Search:
             base = self.best.word
             if 1 in anchor:
                 base = _renumbered(base, key, round(change * stride))
-            if word := changed(base, {key: self._moved(key, change, stride)}):
+            if (count := self._moved(key, change, stride)) >= 0 and (word := changed(base, {key: count})):
                 fit = self._placed(word, anchor)
                 return self._with_own_values(fit, anchor) if fit and change > 0 and times == 1 else fit
         return None

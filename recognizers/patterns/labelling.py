@@ -43,6 +43,7 @@ class Patch(NamedTuple):
     zoom: float
     left: float
     top: float
+    contrast: float
 
     def inner(self, pose: np.ndarray) -> np.ndarray:
         return poses.zoomed(pose, self.zoom, -self.left * self.zoom, -self.top * self.zoom)
@@ -207,7 +208,7 @@ class Sight:
             pixels[y:bottom, x:right],
             zoom,
             left + x / zoom,
-            top + y / zoom,
+            top + y / zoom, light.contrast if light else 1.0,
         )
 
     def light(self, patch: Patch, reference: Reference, pose: np.ndarray) -> Light | None:

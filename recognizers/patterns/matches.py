@@ -15,7 +15,7 @@ from recognizers.patterns.words import Word
 PERFECT = 40.0  # log-odds of a match without error
 LEAST_TOLERANCE = 0.02  # rounding alone may cost this much
 MOST_HIDDEN, WORST_TERMINAL = 0.42, 0.8
-CHANCE_AREA = 400.0  # pixels; a smaller thing fits by chance, so it is allowed less error
+CHANCE_AREA = 400.0  # pixels; a smaller or fainter thing fits by chance, so it is allowed less error
 NEAR_TIE, NEAR_EQUAL = 0.001, 0.05  # in error: area error decides; the larger is reported
 SAME_THING = 0.5  # share of the smaller of two that the other covers
 
@@ -26,6 +26,7 @@ class Match:
     pose: np.ndarray
     comparison: Comparison
     outline: np.ndarray  # the convex hull of its cells other than `_`, in the word's coordinates
+    contrast: float = 1.0  # of the light that it was read in
 
     @property
     def error(self) -> float:
@@ -50,7 +51,7 @@ class Match:
     @property
     def log_odds(self) -> float:
         """Zero at the tolerated error."""
-        tolerated = self.word.are.tolerance.error * min(1.0, math.sqrt(self.area / CHANCE_AREA))
+        tolerated = self.word.are.tolerance.error * min(1.0, math.sqrt(self.area * self.contrast**4 / CHANCE_AREA))
         return PERFECT * (1 - self.error / max(tolerated, LEAST_TOLERANCE))
 
     @property

@@ -9,7 +9,7 @@ from recognizers.patterns.regions import difference
 from recognizers.patterns.solving import forms
 from recognizers.patterns.words import Invalid, Line, Terms, Word, rounded
 
-LEAST_CELLS, MOST_CELLS, MOST_AREA = 47, 600, 50_000  # along the longer side, and in all
+LEAST_CELLS, MOST_CELLS, MOST_AREA = 40, 600, 50_000  # along the longer side, and in all
 RUN_CELLS = 3  # across a thin run
 
 

@@ -11,7 +11,7 @@ from recognizers.patterns import poses
 from recognizers.patterns.candidates import AREA, Candidates, Scanner
 from recognizers.patterns.expressions import ANY, Are
 from recognizers.patterns.families import Family, Figure, families_of, figures_of
-from recognizers.patterns.flexible import flexible_match, resized
+from recognizers.patterns.flexible import flexible_match
 from recognizers.patterns.labelling import Labeller, Sight
 from recognizers.patterns.matches import Match
 from recognizers.patterns.rigid import RigidMatcher, patch_for
@@ -84,8 +84,8 @@ class Recogniser:
         word = family.word
         if self.rigid and family.members[0].is_rigid:
             return self.rigid.matches(sight, poses.rescaled(pose, word.width, word.height), family.members[0])
-        first = resized(word, family.freedoms @ pose[poses.RIGID :][: family.freedoms.shape[1]])
-        match = first and flexible_match(sight, first, pose[: poses.RIGID])
+        changes = family.freedoms @ pose[poses.RIGID :][: family.freedoms.shape[1]]
+        match = flexible_match(sight, word, changes, pose[: poses.RIGID])
         return [match] if match else []
 
     def side_by_side(

@@ -90,7 +90,7 @@ class RigidMatcher:
         comparison = compare(
             figure.cells, reference.seen(patch.maps, pose), word.are.tolerance.error, sight.labeller.sure
         )
-        return Match(word, patch.outer(pose), comparison, figure.outline)
+        return Match(word, patch.outer(pose), comparison, figure.outline, patch.contrast)
 
 
 def _for_word(square: np.ndarray, figure: Figure) -> np.ndarray:

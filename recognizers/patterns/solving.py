@@ -4,7 +4,9 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice, product
 
-from recognizers.patterns.expressions import Are, Linear
+from attrs import evolve
+
+from recognizers.patterns.expressions import Are, Condition, Linear
 from recognizers.patterns.regions import Region, TooHard, difference
 from recognizers.patterns.words import TINY, Invalid, Key, Path, Terms, Word
 
@@ -125,15 +127,18 @@ def changed(word: Word, changes: Mapping[Key, float], exact: bool = False) -> Wo
 
 def _with_other_counts(before: Word, word: Word, held: Collection[Key], exact: bool) -> Word | None:
     target = max(word.widths, key=lambda width: abs(width - before.width), default=0.0)
-    others = dict.fromkeys(word.key(*key) for key in list(word.used) if word.are.variables[key[0]].is_count)
+    path = next(iter(held))[1]  # a change in one repeat is mended within that repeat
+    counts = [key for key in word.used if word.are.variables[key[0]].is_count and key[1][: len(path)] == path]
+    others = dict.fromkeys(key if path else word.key(*key) for key in counts)
     for key in [key for key in others if key not in held][:8]:
-        probe = word_of(word.are, {**word.values, key: word.values[key] + 1})
+        present = word.values[word.key(*key)]
+        probe = word_of(word.are, {**word.values, key: present + 1})
         if probe is None or len(probe.widths) != len(word.widths):
             continue
         for now, then in zip(word.widths, probe.widths, strict=True):
             if abs(then - now) > TINY:
                 steps = round((target - now) / (then - now))
-                word = word_of(word.are, {**word.values, key: word.values[key] + steps}) or word
+                word = word_of(word.are, {**word.values, key: present + steps}) or word
                 break
     return settled(word, held, exact)
 
@@ -187,6 +192,20 @@ def _count_tuples(are: Are, names: list[str], wish: int) -> Iterator[tuple[int, 
         for steps in product(*(range(min(reach + 1, len(values))) for values in ranges)):
             if max(steps, default=0) == reach:
                 yield tuple(values[step] for values, step in zip(ranges, steps, strict=True))
+
+
+def unbounded(are: Are) -> Are:
+    """The pattern without its least counts, whose words include the parts of the pattern's own."""
+
+    def is_least_count(condition: Condition) -> bool:
+        terms = condition.value.at(0)[1]
+        if condition.is_whole or len(terms) != 1:
+            return False
+        [(name, factor)] = terms.items()
+        open_above = (condition.high if factor > 0 else -condition.low) == math.inf
+        return open_above and name in are.variables and are.variables[name].is_count
+
+    return evolve(are, conditions=tuple(c for c in are.conditions if not is_least_count(c)))
 
 
 def loosened(word: Word, most: int) -> Word:

@@ -23,7 +23,8 @@ def inks_of(rgba: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     near = np.ones((2, 2), np.uint8)
     plain = solid & (cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, near).max(2) <= 6)
     left = rgb[plain if plain.sum() > 0.3 * solid.sum() else solid]
-    inks, total = [], len(left)
+    inks: list[np.ndarray] = []
+    total = len(left)
     while len(left) > 0.001 * total and len(inks) < MOST_INKS:
         bins = (left // 16).astype(int) @ (256, 16, 1)
         inks.append(np.median(left[bins == np.bincount(bins).argmax()], axis=0))
@@ -44,9 +45,9 @@ def inks_of(rgba: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
 def nearest_colours(inks: np.ndarray, colours: np.ndarray) -> np.ndarray:
     """For each ink, the nearest colour; hue counts for more than lightness."""
     first, second = (
-        cv2.cvtColor(np.float32(each / 255)[None], cv2.COLOR_RGB2Lab)[0] * CHROMA_WEIGHT
+        cv2.cvtColor((each[None] / 255).astype(np.float32), cv2.COLOR_RGB2Lab)[0] * CHROMA_WEIGHT
         for each in (inks, colours)
-    )  # type: ignore[index]
+    )
     return np.linalg.norm(first[:, None] - second, axis=2).argmin(1)
 
 

@@ -15,21 +15,21 @@ def invent(pictures: list[np.ndarray], channels: int, rng: np.random.Generator) 
     """A picture of channel numbers: one of `pictures` altered, or a plain geometric figure."""
     picture = pictures[rng.integers(len(pictures))]
     kind = rng.random()
-    if kind < 0.12:
+    if kind < 0.16:
         return _stripes(channels, rng)
-    if kind < 0.37:
+    if kind < 0.4:
         picture = _plate(channels, rng)
     elif kind < 0.55:
         picture = np.append(rng.permutation(channels), ANY).astype(np.int16)[picture]
     picture = np.ascontiguousarray(
         np.rot90(picture, int(rng.integers(4)) if rng.random() < 0.3 else 0)
     ).copy()
-    return _with_new_middle(picture, channels, rng) if kind < 0.9 else picture
+    return _with_new_middle(picture, channels, rng) if rng.random() < 0.85 else picture
 
 
 def _stripes(channels: int, rng: np.random.Generator) -> np.ndarray:
     colours = rng.permutation(channels)[: rng.integers(2, 4)]
-    rows, columns = np.ogrid[: rng.integers(SIDE // 8, SIDE), :SIDE]
+    rows, columns = np.ogrid[: int(SIDE * 2 ** rng.uniform(-3.6, 0)), :SIDE]
     pitch = rng.integers(8, 40)
     turn = (columns + rng.choice([0, 0, 0, 1, -1]) * rows) // pitch + rng.choice([0, 0, 1]) * (rows // pitch)
     return np.ascontiguousarray(np.rot90(colours[turn % len(colours)], int(rng.integers(2))), np.int16)
@@ -42,7 +42,7 @@ def _plate(channels: int, rng: np.random.Generator) -> np.ndarray:
     angles = np.pi * (0.5 + (2 * np.arange(sides) + (rng.random() < 0.7)) / sides)
     outline = np.c_[np.cos(angles), np.sin(angles)]
     outline *= SIDE / 2 / np.abs(outline).max()
-    for colour, share in zip(rng.integers(channels, size=2), (1, rng.uniform(0.45, 0.92)), strict=True):
+    for colour, share in zip(rng.integers(channels, size=2), (1, rng.uniform(0.35, 0.92)), strict=True):
         cv2.fillPoly(picture, [(SIDE / 2 + share * outline).astype(np.int32)], (int(colour),))
     return cv2.resize(
         picture,

@@ -20,7 +20,7 @@ from recognizers.patterns.references import Reference
 from recognizers.patterns.training.networks import Labeller, coarse_network, exported, fine_network
 from recognizers.patterns.training.views import UNKNOWN, Specimen, Studio, View, relit
 
-FINE_STEPS, COARSE_STEPS = 14_000, 9_000
+FINE_STEPS, COARSE_STEPS = 20_000, 15_000
 FINE_BATCH, MOSAIC, TILE = 32, 8, 64
 STAGES = 7  # between them, labels are aligned again and mistakes are mined
 MOST_GROUNDS, MOST_MISTAKES, MOST_MINED_SCENES = 4000, 12_000, 400
@@ -129,11 +129,11 @@ class Trainer:
         """Mosaics of views, so that few pixels lie at a border, as in a whole image."""
         count = MOSAIC * MOSAIC
         while True:
-            views = [self._view(self.far, 0.3, 0.45) for _ in range(20 * count)]
+            views = [self._view(self.far, 0.35, 0.42) for _ in range(20 * count)]
             pixels = np.stack([view for view, _ in views])
             labels = np.stack([_parted(labels) for _, labels in views])
             areas = ((labels > 0) & (labels != UNKNOWN)).sum((1, 2), keepdims=True)
-            weights = np.where(labels > 0, (300 / (areas + 1)).clip(0.7, 5), 1).astype(np.float32)
+            weights = np.where(labels > 0, (400 / (areas + 1)).clip(1, 8), 1).astype(np.float32)
             for _ in range(REUSE):
                 for chosen in self.rng.permutation(len(views)).reshape(-1, count):
                     planes = coarse_input(_mosaic(relit(pixels[chosen], self.rng)))
@@ -165,7 +165,7 @@ class Trainer:
         margin = TILE // 2 + 10
         for index in self.rng.permutation(len(self.scenes))[:scenes]:
             scene = self.scenes[index]
-            zoom = self.rng.choice([1, 1, 0.5, 0.25])
+            zoom = self.rng.choice([1, 1, 1, 0.5, 0.5, 0.25, 0.125])
             pixels = cv2.resize(scene.read(), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
             height, width = (length // 16 * 16 for length in pixels.shape[:2])
             if not height * width:

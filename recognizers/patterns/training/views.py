@@ -98,7 +98,7 @@ class Studio:
         rows, columns = specimen.picture.shape
         length = np.exp(specimen.pose[poses.LOG_UNIT]) * max(rows, columns)
         affine = self._placement(length, specimen.pose[:2], 0.6)
-        if self.rng.random() < 0.2:
+        if self.rng.random() < 0.1:
             affine[0] = np.array([0, 0, self.side]) - affine[0]
         pixels = _warped(*_shrunk(specimen.pixels, affine), self.side, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
         labels = specimen.labels(affine, self.side)
@@ -116,7 +116,8 @@ class Studio:
             )
         palette = self._palette()
         picture = self._picture()
-        affine = self._placement(max(picture.shape), np.array(picture.shape[::-1]) / 2, 1.0)
+        length = min(max(picture.shape), min(picture.shape) * rng.uniform(2, 6))  # a long one may leave the view
+        affine = self._placement(length, np.array(picture.shape[::-1]) / 2, 1.0)
         if rng.random() < 0.25:
             neighbour, beside = self._picture(), affine.copy()
             gap = rng.uniform(0.98, 1.1)
@@ -126,16 +127,16 @@ class Studio:
         self._paint(pixels, labels, picture, affine, palette)
         self._cover(pixels, labels)
         if rng.random() < 0.85:
-            pixels = self._blurred(pixels, max(picture.shape) * np.hypot(*affine[:, 0]))
+            pixels = self._blurred(pixels, length * np.hypot(*affine[:, 0]))
         return pixels, labels
 
     def _picture(self) -> np.ndarray:
-        source = self.pictures if self.rng.random() < 0.5 else self.inventions
+        source = self.pictures if self.rng.random() < 0.6 else self.inventions
         return source[self.rng.integers(len(source))]
 
     def _palette(self) -> np.ndarray:
         rng = self.rng
-        share = rng.random() ** 0.7
+        share = min(1.0, max(0.0, rng.uniform(-0.15, 1.3)))
         palette = share * self.palettes[0] + (1 - share) * self.palettes[-1]
         palette = palette + rng.normal(0, 10, palette.shape)
         brightest = palette.max(0)
@@ -186,20 +187,20 @@ class Studio:
     def _cover(self, pixels: np.ndarray, labels: np.ndarray) -> None:
         """Now and then, put something in front. It is background, whatever lies behind it."""
         rng = self.rng
-        if rng.random() > 0.15:
+        if rng.random() > 0.18:
             return
         mask = np.zeros(labels.shape, np.uint8)
         size = float(np.mean(self.sizes))
         centre, sides = (
             self.side / 2 + size * rng.uniform(-0.45, 0.45, 2),
-            size * 0.4 * np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.5) * np.array([1, -1])),
+            size * 0.43 * np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.5) * np.array([1, -1])),
         )
         shape = (tuple(centre), tuple(sides), rng.choice([0, rng.uniform(0, 180)]))
         if rng.random() < 0.6:
             cv2.fillPoly(mask, [cv2.boxPoints(shape).astype(np.int32)], (1,))
         else:
             cv2.ellipse(mask, shape, (1,), -1)
-        plain = (rng.uniform(0, 220) + rng.normal(0, 25, 3) * rng.integers(2)).clip(0, 255).astype(np.uint8)
+        plain = (rng.uniform(0, 220) + rng.normal(0, 30, 3) * rng.integers(4)).clip(0, 255).astype(np.uint8)
         np.copyto(pixels, self.background()[0] if rng.random() < 0.5 else plain, where=mask[..., None] > 0)
         labels[mask > 0] = 0
 
