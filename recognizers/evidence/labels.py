@@ -7,8 +7,8 @@ import numpy as np
 from recognizers.evidence.layers import Layer, packed
 from recognizers.evidence.scene import EVIDENCE, NO_OWNER, TERMINAL, Scene, blank_scene
 
-_EXACT = 200.0  # nats for a box that is just as annotated
-_ABSENT = 40.0  # nats against any box of a terminal that has annotations
+_EXACT = 30.0  # nats for a box that is just as annotated
+_ABSENT = 20.0  # nats against any box of a terminal that has annotations
 
 
 def labelled_scene(

@@ -11,6 +11,7 @@ from recognizers.jit import entry, kernel
 
 _FAINTEST = -2.2  # log-odds of the weakest centre that is looked at
 _SAME_THING = 0.35  # overlap
+_LONG_CELLS, _LONG_ASPECT = 16, 4
 _FIRST_SIDE = SIDES.start
 
 
@@ -18,7 +19,7 @@ _FIRST_SIDE = SIDES.start
 class Calibration:
     """A sighting's evidence is `slope` times the log-odds of its centre, plus `offset`."""
 
-    slope: float = 7.0
+    slope: float = 10.0
     offset: float = 5.0
     absent: float = 8.0  # nats against a box on what is plainly something else
     guess: float = 1.0  # how far the network's guess at what lies behind an obstruction counts
@@ -59,7 +60,7 @@ def _collect(maps: np.ndarray, peaks: np.ndarray, boxes: np.ndarray, owners: np.
         owner = owners[row, column]
         if owner != NO_OWNER and overlap(boxes, owner, box) > _SAME_THING:
             continue
-        box = _voted(maps, _voted(maps, box))
+        box = _followed(maps[INSIDE], _voted(maps, _voted(maps, box)))
         if owner != NO_OWNER and overlap(boxes, owner, box) > _SAME_THING:
             continue
         found = boxes[count]
@@ -95,6 +96,26 @@ def _box_at(maps: np.ndarray, row: int, column: int) -> Box:
         x + np.exp(maps[_FIRST_SIDE + 2, row, column]),
         y + np.exp(maps[_FIRST_SIDE + 3, row, column]),
     )
+
+
+@kernel
+def _followed(inside: np.ndarray, box: Box) -> Box:
+    """The ends of a long box are out of the network's sight, so follow its cells to find them."""
+    left, top, right, bottom = box
+    if right - left > max(_LONG_CELLS, _LONG_ASPECT * (bottom - top)):
+        left, right = _ends(inside[min(max(int((top + bottom) / 2), 0), len(inside) - 1)], left, right)
+    elif bottom - top > max(_LONG_CELLS, _LONG_ASPECT * (right - left)):
+        top, bottom = _ends(inside[:, min(max(int((left + right) / 2), 0), inside.shape[1] - 1)], top, bottom)
+    return left, top, right, bottom
+
+
+@kernel
+def _ends(line: np.ndarray, start: float, end: float) -> tuple[float, float]:
+    while 1 <= start < len(line) and line[int(start - 1)] > 0:
+        start -= 1
+    while 0 < end <= len(line) - 1 and line[int(end + 0.999)] > 0:
+        end += 1
+    return start, end
 
 
 @kernel
