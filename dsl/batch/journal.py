@@ -25,14 +25,18 @@ class Journal:
     def __init__(self, path: Path, output: BinaryIO, log: BinaryIO) -> None:
         self._path, self._output, self._log = path, output, log
         self.done: list[Done] = []
-        self.has_header = False
+        self.has_header = self._is_torn = False
 
     def write(self, text: str, done: Done | None = None) -> None:
         """Append an image's piece or, without `done`, the header or footer."""
+        if self._is_torn:  # Ctrl-C came within a write, and only the last piece may be cut short
+            return
+        self._is_torn = True
         piece = text.encode(errors="surrogateescape")
         self._note([len(piece), zlib.crc32(piece), done and astuple(done)])
         self._append(self._output, piece)
         self.done += [done] if done else []
+        self._is_torn = False
 
     def _note(self, entry: object) -> None:
         self._append(self._log, json.dumps(entry).encode() + b"\n")

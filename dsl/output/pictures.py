@@ -12,7 +12,7 @@ from dsl.results import Detection, Node
 from recognizers.errors import InputError
 
 _LONGEST_OVERLAY = 2048
-_MOST_CAPTIONS = 20  # beyond this, a legend names the colours
+_MOST_REPEATS = 5  # with more, captions would crowd the picture, and a legend names the colours
 _SIGNATURE_KEY = "Software"
 
 
@@ -45,7 +45,7 @@ def overlay_at(picture: Image.Image, scale: float, word: Node, label_ids: Mappin
         draw.polygon(points, (*colours[found.label], 40))
         draw.line([*points, points[0]], colours[found.label], width)
     font = ImageFont.load_default(6 * width)
-    if len(detections) <= _MOST_CAPTIONS:
+    if len(detections) - len(colours) <= _MOST_REPEATS:
         captions = [(d.label, d.box[0] * scale, d.box[1] * scale - 7 * width) for d in detections]
     else:
         captions = [(label, 0, 8 * width * row) for row, label in enumerate(colours)]

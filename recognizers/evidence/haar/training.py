@@ -14,7 +14,7 @@ from recognizers.evidence.haar.lanes import LANES
 from recognizers.evidence.haar.model import HaarModel, Mixture
 from recognizers.evidence.haar.prepare import with_image, with_mixtures
 from recognizers.evidence.haar.scanning import best_boxes
-from recognizers.overlaps import ious
+from recognizers.overlaps import areas, ious
 
 Example = tuple[Callable[[], Image.Image], Sequence[tuple[str, Sequence[float]]]]
 View = tuple[HaarScene, np.ndarray]  # a scene and its true boxes, both in working pixels
@@ -26,8 +26,8 @@ _MOST_IMAGES = 150
 _SAMPLES = 200  # of each kind, from one image
 _MOST_SAMPLES = 6000  # of each kind, in all
 _WRONG_IOU, _RIGHT_IOU = 0.5, 0.9  # targets rise between these, so the evidence peaks on the true box
-_DOUBTFUL = 0.15  # the share of true boxes that may score below zero
-_GAIN = 5.0  # so that a typical true box pays for its place in a layout
+_DOUBTFUL = 0.02  # the share of true boxes that may score below zero
+_GAIN = 7.0  # so that a typical true box pays for its place in a layout
 
 
 def train_haar(examples: Sequence[Example], terminals: Sequence[str], seed: int = 0) -> HaarModel:
@@ -96,7 +96,8 @@ def _first_boxes(view: View, sizes: np.ndarray, quota: int, rng: np.random.Gener
     centre = rng.random((quota, 2)) * haar.integral.shape[1::-1]
     boxes = [np.hstack([centre - size / 2, centre + size / 2])]
     for jitter in (0.02, 0.12, 0.3) if len(truth) else ():
-        near = truth[rng.integers(len(truth), size=quota)]
+        # The paper's likelihood counts a box once for each of its pixels, so large ones matter more.
+        near = rng.choice(truth, quota, p=areas(truth) / areas(truth).sum())
         size = near[:, 2:] - near[:, :2]
         centre = near[:, :2] + size * rng.normal(0.5, jitter * 0.7, (quota, 2))
         size = size * rng.lognormal(0, jitter * 1.4, (quota, 2))
