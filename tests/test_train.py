@@ -125,7 +125,7 @@ def test_a_network_is_trained_further_from_its_own_file(cli, tmp_path, monkeypat
     model = SHIPPED / "models/facade.onnx"
     text = f'terminal door, window, tile ~ Onnx("{model.as_posix()}")\nImage -> tile\n'
     grammar = saved(tmp_path / "own.grammar", text)
-    assert cli("train", grammar, annotated(tmp_path), "-o", tmp_path / "out", "--steps", 2).status == 0
+    assert cli("train", grammar, annotated(tmp_path), "-o", tmp_path / "out", "--effort", 0.002).status == 0
     old, new = OnnxModel(model), OnnxModel(tmp_path / "out/models/facade.onnx")
     assert new.names == ("door", "window", "tile")
     assert new.channels[1] == old.channels[0]

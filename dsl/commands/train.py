@@ -9,20 +9,18 @@ Example:
 import argparse
 from pathlib import Path
 
-from dsl.commands.options import add_grammar, add_seed, natural
+from dsl.commands.options import add_grammar, add_seed, positive
 from recognizers.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_grammar(parser)
-    parser.add_argument("annotations", type=Path, metavar="COCO.json", help="the annotated images")
+    parser.add_argument("annotations", type=Path, nargs="+", metavar="COCO.json", help="the annotated images")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="where to write")
     parser.add_argument(
-        "--steps",
-        type=natural,
-        metavar="N",
-        help="steps of training for each network (default 1200, or 2000 for a new one); 0 keeps the models",
+        "--effort", type=positive, default=1.0, metavar="X", help="train networks X times as long (default 1)"
     )
+    parser.add_argument("--keep-models", action="store_true", help="fit only the numbers and the weight")
     parser.add_argument(
         "--backgrounds",
         type=Path,
@@ -37,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     from dsl.training.run import train
 
     backgrounds = _images_in(arguments.backgrounds) if arguments.backgrounds else ()
-    settings = Settings(arguments.steps, backgrounds, arguments.seed)
+    settings = Settings(arguments.effort, arguments.keep_models, backgrounds, arguments.seed)
     print(train(arguments.grammar, arguments.annotations, arguments.output, arguments.constants, settings))
     return 0
 

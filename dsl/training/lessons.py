@@ -45,9 +45,9 @@ class Lesson:
         return self.plane.straighten(mask, is_mask=True) if self.plane else mask
 
 
-def read_lessons(program: Program, path: Path) -> list[Lesson]:
+def read_lessons(program: Program, paths: Sequence[Path]) -> list[Lesson]:
     """Reports all that is wrong with the annotations, before any training."""
-    annotated = read_annotations(path)
+    annotated = [item for path in paths for item in read_annotations(path)]
     check_images(annotated)
     names = [*program.terminals, *(pattern.name for pattern in program.patterns)]
     labels = {label for item in annotated for label, _ in item.boxes}
@@ -62,9 +62,14 @@ def read_lessons(program: Program, path: Path) -> list[Lesson]:
     if not any(lesson.boxes for lesson in lessons):
         held = f"it has {', '.join(sorted(labels))}" if labels else "it has no boxes"
         raise InputError(
-            f"{path}: no annotation names a terminal of the grammar ({', '.join(names)}); {held}"
+            f"{paths[0]}: no annotation names a terminal of the grammar ({', '.join(names)}); {held}"
         )
     return lessons
+
+
+def spread(lessons: Sequence[Lesson], most: int) -> Sequence[Lesson]:
+    """At most so many, from all over the list."""
+    return lessons[:: -(-len(lessons) // most)]
 
 
 def _read_mask(item: Annotated) -> np.ndarray | None:

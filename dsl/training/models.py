@@ -1,6 +1,7 @@
 """Training each kind of model that a grammar can name."""
 
 import importlib.util
+import math
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,17 +15,18 @@ from dsl.training.lessons import Lesson
 from recognizers.errors import InputError
 from recognizers.evidence.haar.model import HaarModel
 from recognizers.evidence.haar.training import train_haar
-from recognizers.evidence.looks import Haar, Model, Onnx
+from recognizers.evidence.looks import Haar, Model, Network, Onnx
 from recognizers.evidence.onnx import OnnxModel, at_most
 from recognizers.images import read_image
 
-_STEPS_TO_TUNE, _STEPS_FROM_NOTHING = 1200, 2000
+_STEPS = 1000
 _PIXELS_OF_ONE, _PIXELS_IN_ALL = 1_100_000, 500_000_000  # of the pictures held in memory
 
 
 @frozen
 class Settings:
-    steps: int | None = None  # of a network; with 0, every model that exists is kept
+    effort: float = 1.0  # scales the training of networks
+    keeps_models: bool = False
     backgrounds: tuple[Path, ...] = ()
     seed: int = 0
 
@@ -36,17 +38,20 @@ class Job:
     file: Path
     kind: type[Model]
     terminals: tuple[str, ...]
+    learns_from_patterns: bool  # whose words show its terminals, annotated or not
 
     def reason_to_keep(self, annotated: set[str], settings: Settings) -> str | None:
         """Why the file stays as it is, if it does. Raises if it can be neither kept nor trained."""
-        lacking = [name for name in self.terminals if name not in annotated]
+        lacking = (
+            [] if self.learns_from_patterns else [name for name in self.terminals if name not in annotated]
+        )
         if not self.file.exists():
             if lacking:
                 raise InputError(
                     f"{self.file} does not exist, and no annotation shows `{lacking[0]}` to train it"
                 )
-        elif settings.steps == 0:
-            return "--steps is 0"
+        elif settings.keeps_models:
+            return "as asked"
         elif len(lacking) == len(self.terminals):
             return "none of its terminals is annotated"
         elif self.kind is Onnx and not OnnxModel(self.file).channels:
@@ -77,7 +82,10 @@ def jobs_of(program: Program) -> list[Job]:
         for term in look.terms:
             if isinstance(term.source, Model):
                 users.setdefault((term.source.file, type(term.source)), {})[look.terminal] = None
-    return [Job(file, kind, tuple(terminals)) for (file, kind), terminals in users.items()]
+    return [
+        Job(file, kind, tuple(terminals), kind is Network and bool(program.patterns))
+        for (file, kind), terminals in users.items()
+    ]
 
 
 def labels_of(lessons: Sequence[Lesson]) -> set[str]:
@@ -95,7 +103,12 @@ def _haar(job: Job, lessons: Sequence[Lesson], settings: Settings) -> bytes:
 
 
 def _network(job: Job, program: Program, lessons: Sequence[Lesson], settings: Settings) -> bytes:
-    raise InputError(f"{job.file}: `Network` cannot be trained yet")
+    from dsl.patterns.training import train_network
+
+    examples = [lesson.annotated for lesson in lessons]
+    return _saved(
+        lambda path: train_network(program, job.file, examples, path, settings.effort, settings.seed)
+    )
 
 
 def _saved(save: Callable[[Path], object]) -> bytes:
@@ -118,6 +131,6 @@ def _segmenter(job: Job, lessons: Sequence[Lesson], settings: Settings) -> bytes
     boxed = {label for lesson in lessons for label, _ in lesson.annotated.boxes}
     backgrounds = [at_most(read_image(path), pixels) for path in settings.backgrounds]
     start = job.file if job.file.exists() else None
-    steps = settings.steps or (_STEPS_TO_TUNE if start else _STEPS_FROM_NOTHING)
+    steps = math.ceil(settings.effort * _STEPS)
     regions = labels_of(lessons) - boxed
     return train_segmenter(examples, job.terminals, regions, start, backgrounds, steps, settings.seed)

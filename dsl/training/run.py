@@ -10,18 +10,22 @@ from dsl.fitting import fit_priors
 from dsl.loading import Overrides, load_program
 from dsl.program import Program
 from dsl.training.copies import Copy
-from dsl.training.lessons import Lesson, read_lessons
+from dsl.training.lessons import Lesson, read_lessons, spread
 from dsl.training.models import Settings, jobs_of, labels_of
 from dsl.training.weights import best_factor, weight_edits
 from recognizers.errors import InputError
 from recognizers.saving import write_whole
 
+_MOST_FITTED = 120  # images; more would hardly change the numbers
 
-def train(grammar: str, annotations: Path, folder: Path, constants: Overrides, settings: Settings) -> Path:
+
+def train(
+    grammar: str, annotations: Sequence[Path], folder: Path, constants: Overrides, settings: Settings
+) -> Path:
     """Write the trained grammar and its models to the folder, and return the grammar's path."""
     program = load_program(grammar, constants)
     copy = Copy(program)
-    copy.refuse_overwriting(folder, [annotations])
+    copy.refuse_overwriting(folder, annotations)
     _check_writable(folder)
     lessons = read_lessons(program, annotations)
     annotated = labels_of(lessons)
@@ -49,12 +53,10 @@ def _fitted_numbers(program: Program, lessons: Sequence[Lesson]) -> dict[Span, s
     if program.start is None:
         return {}
     _tell("fitting the priors")
-    values = fit_priors(program, [(lesson.size, list(lesson.boxes)) for lesson in lessons])
-    return {span: _written(value, span) for span, value in values.items()}
-
-
-def _written(value: float, span: Span) -> str:
-    return f"{float(f'{value:.3g}'):g}"
+    values = fit_priors(
+        program, [(lesson.size, list(lesson.boxes)) for lesson in spread(lessons, _MOST_FITTED)]
+    )
+    return {span: f"{float(f'{value:.3g}'):g}" for span, value in values.items()}
 
 
 def _check_writable(folder: Path) -> None:

@@ -10,7 +10,7 @@ from dsl.evaluation import Evaluation
 from dsl.grammar import Grammar
 from dsl.program import Program
 from dsl.syntax.expressions import Binary, Call, Number
-from dsl.training.lessons import Lesson
+from dsl.training.lessons import Lesson, spread
 from recognizers.evidence.looks import Map
 
 _FACTORS = (0.5, 2.0, 0.25, 4.0)
@@ -25,7 +25,7 @@ def best_factor(program: Program, lessons: Sequence[Lesson], annotated: set[str]
         return 1.0
     changed = _reweighed(program, annotated)
     labels = {label for lesson in lessons for label, _ in lesson.annotated.boxes} & changed
-    chosen = lessons[:: -(-len(lessons) // _MOST_IMAGES)]
+    chosen = spread(lessons, _MOST_IMAGES)
 
     def f1(factor: float) -> float:
         looks = tuple(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -12,10 +13,13 @@ from recognizers.evidence.boxes import score_boxes
 from recognizers.evidence.colour import colour_maps
 from recognizers.evidence.haar.prepare import HaarEvidence
 from recognizers.evidence.layers import Layer, packed
-from recognizers.evidence.looks import Alike, Colour, Haar, Look, Map, Model, Onnx, Source
+from recognizers.evidence.looks import Alike, Colour, Haar, Look, Map, Model, Network, Onnx, Source
 from recognizers.evidence.onnx import MAP_TRUST, OnnxModel, at_most, resized
 from recognizers.evidence.regions import Trust, region_layers
 from recognizers.evidence.scene import BOX, EVIDENCE, NO_OWNER, TERMINAL, Scene, blank_scene, no_boxes
+
+if TYPE_CHECKING:
+    from recognizers.evidence.network import NetworkModel
 
 _COLOUR_TRUST = Trust(worth=60, least_cells=24, least_share=0.4)
 _MOST_CELLS = 2_000_000  # of one map
@@ -40,6 +44,7 @@ class Evidence:
                     getattr(term.source, "side", None),
                 )
                 self._groups[key].append((terminal, term.weight, term.source))
+        self._networks = {file: _network(file) for kind, file, _ in self._groups if kind is Network and file}
         self._haar = HaarEvidence(looks)
         self._onnx = {file: OnnxModel(file) for kind, file, _ in self._groups if kind is Onnx and file}
 
@@ -84,6 +89,10 @@ class Evidence:
             case Onnx(file=file, side=side):
                 model = self._onnx[file]
                 return model.layers(image, self._channels(uses, model.names, bool(model.channels)), side)
+            case Network(file=file):
+                network = self._networks[file]
+                seen = network.maps(image)
+                return region_layers([seen[n] for n in self._channels(uses, network.names, True)], MAP_TRUST)
         return ()
 
     def _channels(self, uses: list[Use], names: Sequence[str], is_complete: bool) -> list[int]:
@@ -114,6 +123,12 @@ class Evidence:
             elif terminal in self._with_haar():
                 pictures[name] = _haar_picture(scene, self._haar.candidates(scene.haar), terminal)
         return pictures
+
+
+def _network(file: Path) -> "NetworkModel":
+    from recognizers.evidence.network import NetworkModel  # its libraries are slow to import
+
+    return NetworkModel(file)
 
 
 def _picture(scene: Scene, layer: np.void) -> np.ndarray:
