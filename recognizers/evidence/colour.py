@@ -12,6 +12,7 @@ _USUAL_REACH = 70.0  # how far, in RGB of 0..255, light and print may move a col
 _MOST_BACKGROUNDS = 12
 _WIDEST_BLUR = 8
 _HALO = 4
+_FADING_FORGIVEN = 0.9
 
 
 def colour_maps(image: Image.Image, colours: Sequence[Colour]) -> list[np.ndarray]:
@@ -52,7 +53,7 @@ def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _palette(pixels: np.ndarray, noise: float, colours: Sequence[Colour]) -> tuple[np.ndarray, np.ndarray]:
-    """The wanted colours and then those of the background, with how far from each a pixel may be."""
+    """The wanted colours and then those of the background, and how far a pixel may be from a wanted one."""
     wanted = np.array([colour.rgb for colour in colours], np.float32)
     common = _common_colours(pixels, noise, len(colours) + _MOST_BACKGROUNDS)
     apart = _distances(wanted, common)
@@ -64,15 +65,16 @@ def _palette(pixels: np.ndarray, noise: float, colours: Sequence[Colour]) -> tup
     contrast = apart[:, is_background].min(axis=1) if is_background.any() else np.zeros(len(colours))
     reach = np.where(np.isnan(stated), np.clip(0.6 * contrast, _USUAL_REACH + noise, 260), stated)
     palette = np.vstack([wanted, common[is_background]]).astype(np.float32)
-    return palette, np.concatenate([reach, np.zeros(is_background.sum())])
+    return palette, reach
 
 
 def _common_colours(pixels: np.ndarray, noise: float, most: int) -> np.ndarray:
     """The colours that fill flat areas, commonest first."""
     step = max(1, int(np.sqrt(pixels.size / 3 / 5000)))
-    here = pixels[:-2:step, :-2:step]
-    change = np.abs(pixels[2::step, :-2:step] - here) + np.abs(pixels[:-2:step, 2::step] - here)
-    flat = here[change.sum(axis=2) <= 12 + 8 * noise]
+    rows, columns = max(pixels.shape[0] - 3, 0), max(pixels.shape[1] - 3, 0)
+    here, *onward = (pixels[n : rows + n : step, n : columns + n : step] for n in range(4))
+    change = np.max([np.abs(there - here).sum(axis=2) for there in onward], axis=0)
+    flat = here[change <= 8 + 6 * noise]
     least = max(3, here.size / 3 / 200)
     found: list[np.ndarray] = []
     while len(flat) >= least and len(found) < most:
@@ -88,17 +90,26 @@ def _common_colours(pixels: np.ndarray, noise: float, most: int) -> np.ndarray:
 
 @entry
 def _label(pixels: np.ndarray, palette: np.ndarray, reach: np.ndarray, labels: np.ndarray) -> None:
-    """The nearest colour of the palette, or -1 if the pixel is beyond its reach."""
+    """The number of each pixel's wanted colour, or -1 for background. Only wanted colours have a reach."""
+    wanted = len(reach)
     for row in range(labels.shape[0]):
         for column in range(labels.shape[1]):
-            nearest, least = 0, np.inf
-            for number in range(len(palette)):
-                distance = 0.0
-                for channel in range(3):
-                    distance += (pixels[row, column, channel] - palette[number, channel]) ** 2
-                if distance < least:
-                    nearest, least = number, distance
-            labels[row, column] = nearest if least <= reach[nearest] ** 2 else -1
+            pixel = (pixels[row, column, 0], pixels[row, column, 1], pixels[row, column, 2])
+            nearest, least, distance = 0, np.inf, 0.0
+            for number in range(wanted):
+                error = _offset(pixel, palette, number)
+                cost = whole = _dot(error, error)
+                if wanted < len(palette):  # blur mixes the background in, so that kind of error is cheap
+                    ground = (palette[wanted, 0], palette[wanted, 1], palette[wanted, 2])
+                    fading = _offset(ground, palette, number)
+                    cost -= _FADING_FORGIVEN * max(_dot(error, fading), 0.0) ** 2 / _dot(fading, fading)
+                if cost < least:
+                    nearest, least, distance = number, cost, whole
+            limit = reach[nearest] ** 2
+            for number in range(wanted, len(palette)):
+                error = _offset(pixel, palette, number)
+                limit = min(limit, _dot(error, error))
+            labels[row, column] = nearest if distance <= limit else -1
 
 
 @entry
@@ -175,6 +186,11 @@ def _difference(pixels: np.ndarray, start: Place, end: Place) -> Change:
         pixels[end[0], end[1], 1] - pixels[start[0], start[1], 1],
         pixels[end[0], end[1], 2] - pixels[start[0], start[1], 2],
     )
+
+
+@kernel
+def _offset(colour: Change, palette: np.ndarray, number: int) -> Change:
+    return colour[0] - palette[number, 0], colour[1] - palette[number, 1], colour[2] - palette[number, 2]
 
 
 @kernel

@@ -52,11 +52,11 @@ def _patch_areas(inside: np.ndarray, trust: Trust) -> np.ndarray:
     log_widths, log_heights = np.zeros(across.shape, np.float32), np.zeros(down.shape, np.float32)
     _measure_runs(across, log_widths)
     _measure_runs(down, log_heights)
-    # A ragged edge has short runs of its own, so it takes the mean of those that it crosses.
-    mean_widths, mean_heights = log_widths.T.copy(), log_heights.T.copy()
-    _average_runs(down, mean_widths)
-    _average_runs(across, mean_heights)
-    areas = np.exp(np.maximum(log_widths + log_heights.T, mean_widths.T + mean_heights))
+    # A ragged edge has short runs of its own, so it takes the measure of those that it crosses.
+    usual_widths, usual_heights = log_widths.T.copy(), log_heights.T.copy()
+    _level_runs(down, usual_widths)
+    _level_runs(across, usual_heights)
+    areas = np.exp(np.maximum(log_widths + log_heights.T, usual_widths.T + usual_heights))
     sample = areas[inside]
     usual = float(np.median(sample[:: len(sample) // 2000 + 1]))
     least = max(trust.least_cells, min(trust.least_share * usual, inside.size / 2000))
@@ -89,16 +89,25 @@ def _measure_runs(inside: np.ndarray, log_lengths: np.ndarray) -> None:
 
 
 @entry
-def _average_runs(inside: np.ndarray, values: np.ndarray) -> None:
+def _level_runs(inside: np.ndarray, values: np.ndarray) -> None:
+    """Set each run to its typical value: the mean of those on the fuller side of its mean."""
     for row in range(inside.shape[0]):
-        total, count = 0.0, 0
-        for column in range(inside.shape[1] + 1):
-            if column < inside.shape[1] and inside[row, column]:
-                total, count = total + values[row, column], count + 1
-            elif count:
-                for earlier in range(column - count, column):
-                    values[row, earlier] = total / count
-                total, count = 0.0, 0
+        start = 0
+        while start < inside.shape[1]:
+            end = _run_end(inside, row, start)
+            if inside[row, start]:
+                total, upper, count = 0.0, 0.0, 0
+                for column in range(start, end):
+                    total += values[row, column]
+                for column in range(start, end):
+                    if values[row, column] * (end - start) >= total:
+                        upper, count = upper + values[row, column], count + 1
+                typical = (
+                    upper / count if 2 * count >= end - start else (total - upper) / (end - start - count)
+                )
+                for column in range(start, end):
+                    values[row, column] = typical
+            start = end
 
 
 @entry
@@ -111,7 +120,9 @@ def _spread_into_gaps(inside: np.ndarray, areas: np.ndarray) -> None:
             end = _run_end(inside, row, start)
             if not inside[row, start]:
                 after = _run_end(inside, row, end) - end if end < columns else 0
-                gap = _GAP_SLACK * (end - start) if before and after else np.inf
+                middle = (start + end) // 2
+                is_notch = inside[max(row - 1, 0), middle] or inside[min(row + 1, len(inside) - 1), middle]
+                gap = _GAP_SLACK * (end - start) if before and after and not is_notch else np.inf
                 if before:
                     breadth = areas[row, start - 1] / before
                     for column in range(start, min(end, start + 2 * before)):

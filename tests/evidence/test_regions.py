@@ -101,12 +101,23 @@ def test_colours_are_found_through_damage(colours, background, damage):
 
 
 @pytest.mark.parametrize("damage", [{}, {"blur": 0.8, "noise": 6, "quality": 80}])
-def test_ruled_lines_are_found_one_by_one(damage):
-    lines = [(0, 20, y, 622, y + 2) for y in range(20, 461, 40)] + [
-        (0, x, 20, x + 2, 462) for x in range(20, 621, 100)
+@pytest.mark.parametrize("pen", [2, 3])
+def test_ruled_lines_are_found_one_by_one(damage, pen):
+    lines = [(0, 20, y, 620 + pen, y + pen) for y in range(20, 461, 40)] + [
+        (0, x, 20, x + pen, 460 + pen) for x in range(20, 621, 100)
     ]
     evidence = evidence_of(Colour((0, 0, 0)))
     assert_found(evidence, evidence.prepare(drawn(lines, [(0, 0, 0)], **damage)), np.array(lines), slack=2)
+
+
+def test_a_line_whose_edge_hovers_at_one_half_stays_whole():
+    given = np.zeros((40, 600))
+    given[10:13, 20:580] = 1
+    given[13, 20:580] = np.random.default_rng(0).uniform(0.4, 0.6, 560)
+    evidence = evidence_of(Map())
+    scene = evidence.prepare(Image.new("RGB", (600, 40)), {"t0": given})
+    assert evidence.candidates(scene)[:, [1, 3]].tolist() == [[20, 580]]
+    assert 25 < score(scene, 0, (20, 10, 580, 13.5)) < 45
 
 
 def test_neither_splitting_nor_merging_nor_repeating_gains():
@@ -125,7 +136,8 @@ def test_neither_splitting_nor_merging_nor_repeating_gains():
 def test_a_backdrop_under_other_terminals_is_a_candidate():
     boxes = [(0, 40, 40, 600, 440), *[(1, x, y, x + 50, y + 60) for x in (100, 250, 400) for y in (100, 300)]]
     evidence = evidence_of(Colour(RED), Colour(BLUE))
-    assert evidence.candidates(evidence.prepare(drawn(boxes, [RED, BLUE])))[0, :5].tolist() == list(boxes[0])
+    found = evidence.candidates(evidence.prepare(drawn(boxes, [RED, BLUE])))
+    assert list(boxes[0]) in found[found[:, 5] > 35, :5].tolist()
 
 
 @pytest.mark.parametrize("noise", [0, 10, 60])
