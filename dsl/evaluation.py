@@ -30,15 +30,19 @@ class Tally:
     shared_pixels: int = 0
     either_pixels: int = 0
 
+    def is_region(self) -> bool:
+        """Whether the label is in the masks but never boxed, so that its boxes are not right or wrong."""
+        return self.true_pixels > 0 and not self.wanted
+
     def figures(self) -> dict[str, float | None]:
         """Counts, and percentages. A figure with nothing to measure is None."""
         right, found = sum(self.hits), len(self.hits)
         return {
             "annotated": self.wanted,
             "found": found,
-            "precision": _percent(right, found),
+            "precision": None if self.is_region() else _percent(right, found),
             "recall": _percent(right, self.wanted),
-            "f1": _percent(2 * right, found + self.wanted),
+            "f1": None if self.is_region() else _percent(2 * right, found + self.wanted),
             "ap": self._average_precision(),
             "pixel_recall": _percent(self.shared_pixels, self.true_pixels),
             "pixel_iou": _percent(self.shared_pixels, self.either_pixels),
@@ -88,10 +92,11 @@ class Evaluation:
     def overall(self) -> dict[str, float | None]:
         """All labels' boxes and pixels pooled, but for `ap`, which is the mean over the labels."""
         tallies = self._tallies.values()
+        boxed = [tally for tally in tallies if not tally.is_region()]
         pooled = Tally(
             sum(tally.wanted for tally in tallies),
-            [score for tally in tallies for score in tally.scores],
-            [hit for tally in tallies for hit in tally.hits],
+            [score for tally in boxed for score in tally.scores],
+            [hit for tally in boxed for hit in tally.hits],
             sum(tally.true_pixels for tally in tallies),
             sum(tally.shared_pixels for tally in tallies),
             sum(tally.either_pixels for tally in tallies),

@@ -19,9 +19,9 @@ from recognizers.images import image_size
 
 def read_coco(path: Path, coco: dict[str, Any]) -> list[Annotated]:
     with blaming(path):
-        names = {str(category["id"]): label_of(category["name"]) for category in coco["categories"]}
+        names = {_key(category["id"]): label_of(category["name"]) for category in coco["categories"]}
         categories = {name: int(number) for number, name in names.items()}
-        images = {str(image["id"]): image for image in coco["images"]}
+        images = {_key(image["id"]): image for image in coco["images"]}
         if len(images) < len(coco["images"]):
             raise ValueError("two images have the same id")
         entries = list(coco["annotations"])
@@ -30,7 +30,7 @@ def read_coco(path: Path, coco: dict[str, Any]) -> list[Annotated]:
     crowds: dict[str, list[tuple[str, Box]]] = defaultdict(list)
     for number, entry in enumerate(entries, 1):
         with blaming(f"{path}: annotation {number}"):
-            image_id, category_id = str(entry["image_id"]), str(entry["category_id"])
+            image_id, category_id = _key(entry["image_id"]), _key(entry["category_id"])
             if image_id not in images:
                 raise ValueError(f"no image has the id {image_id}")
             if category_id not in names:
@@ -43,13 +43,25 @@ def read_coco(path: Path, coco: dict[str, Any]) -> list[Annotated]:
     for key, image in images.items():
         with blaming(f"{path}: image {key}"):
             file = find_image(image["file_name"], path)
-            is_sized = image.get("width") and image.get("height")
-            size = (int(image["width"]), int(image["height"])) if is_sized else image_size(file)
-            mask = find_mask(file)
+            size, mask = _stated_size(image) or image_size(file), find_mask(file)
         annotated.append(
             Annotated(file, size, tuple(boxes[key]), mask, categories, tuple(crowds[key]), image["id"])
         )
     return annotated
+
+
+def _key(identifier: object) -> str:
+    """7, 7.0 and "7" are one id."""
+    return str(identifier).removesuffix(".0")
+
+
+def _stated_size(image: dict[str, Any]) -> tuple[int, int] | None:
+    width, height = image.get("width"), image.get("height")
+    if not (width and height):
+        return None
+    if not (_key(width).isdecimal() and _key(height).isdecimal()):
+        raise ValueError(f"'width' and 'height' must be whole numbers, not {width!r} and {height!r}")
+    return int(_key(width)), int(_key(height))
 
 
 def _box(entry: dict[str, Any]) -> Box:

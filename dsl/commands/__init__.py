@@ -5,6 +5,7 @@ docstring is its help, and ends with an example. Only the command that is asked 
 """
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -44,6 +45,7 @@ def run_process() -> NoReturn:
     warnings.filterwarnings("ignore", module=r"PIL\.")  # an image is read, or has its own error
     status = main(sys.argv[1:])
     if status == DONE:
+        gc.freeze()  # a last collection of numba's objects would take longer than a parse
         sys.exit(status)
     # A normal exit would wait for threads that are inside kernels, and flush a broken output again.
     os._exit(status)
@@ -76,6 +78,8 @@ def _fail(message: str, status: int = BAD_INPUT) -> int:
 
 
 def _dispatch(words: Sequence[str]) -> int:
+    if not words:
+        return _fail(_overview().format_help().rstrip(), BAD_USAGE)
     name = _overview().parse_args(words[:1]).command
     command = importlib.import_module(f"{__name__}.{name}")
     description, heading, example = (command.__doc__ or "").partition("Example")

@@ -28,7 +28,9 @@ def _outline(siblings: Sequence[Node], depth: int) -> Iterator[str]:
             if node is group[0]:
                 held = _tally(child for member in group for child in member.children)
                 yield "  " * depth + f"{len(group)} x {node.symbol}" + (f": {held}" if held else "")
-        elif node.index and len(group) > 1 and sum(1 for _ in node.walk()) > 2:
+        elif node.index and len(node.children) == 1 and not node.children[0].children:
+            yield "  " * depth + f"{node.symbol}{list(node.index)}: {_describe(node.children[0])}"
+        elif len(group) > 1 and node.children:
             yield "  " * depth + f"{_describe(node)}: {_tally(node.children) or 'empty'}"
         else:
             yield "  " * depth + _describe(node)

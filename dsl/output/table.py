@@ -93,7 +93,7 @@ def _names_in(part: Any) -> Iterator[str]:
 def _cell(value: Any) -> float | str:
     if not isinstance(value, Real):
         return ""
-    number = float(value)
+    number = round(float(value), 9)
     return int(number) if number.is_integer() else float(f"{number:.6g}")
 
 

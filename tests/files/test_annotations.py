@@ -60,7 +60,7 @@ def assert_read(path, image):
         ),  # Label Studio
         ("images/a.jpg", "result.json", coco("/data/upload/4/cb0618f6-a.jpg")),
         ("images/a b.jpg", "result.json", coco("/data/local-files/?d=city/a%20b.jpg", (None, None))),
-        ("a b.jpg", "a.json", "\ufeff" + coco(bbox=["10", "20", "30", "40"], image_id="0")),
+        ("a b.jpg", "a.json", "\ufeff" + coco(bbox=["10", "20", "30", "40"], image_id="0", category_id=1.0)),
         ("a b.jpg", "a.json", coco(bbox=[40, 60, -30, -40])),
         ("a b.jpg", "a.json", coco(bbox=[], segmentation=[[10, 20, 40, 25, 30, 60]])),
     ],

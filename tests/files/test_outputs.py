@@ -135,3 +135,12 @@ def test_figures_worked_by_hand():
     evaluation.add(truth, [Detection("a", (0, 0, 8, 10), 0.9), *[Detection("a", (30, 0, 35, 10), 0.5)] * 2])
     expected = {"annotated": 2, "found": 3, "precision": 100 / 3, "recall": 50, "f1": 40, "ap": 5100 / 101}
     assert evaluation.overall() == pytest.approx(expected | {"pixel_recall": 40, "pixel_iou": 32})
+
+
+def test_masks_decide_the_pixels_and_regions_have_no_box_figures(tmp_path):
+    Image.fromarray(np.array([[1, 1, 2, 2, 0]], np.uint8)).save(tmp_path / "mask.png")
+    truth = Annotated(Path(), (5, 1), (("a", (0, 0, 2, 1)),), tmp_path / "mask.png", {"a": 1, "sky": 2})
+    evaluation = Evaluation(truth.categories)
+    evaluation.add(truth, [Detection("a", (0, 0, 2, 1), 1), Detection("sky", (3, 0, 5, 1), 1)])
+    sky = evaluation.by_label()["sky"]
+    assert (sky["f1"], sky["pixel_iou"], evaluation.overall()["f1"]) == (None, 50, 100)
