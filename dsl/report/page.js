@@ -93,7 +93,7 @@ function scrollTo(pane, element) {
 
 function showSource(file) {
   byId("source-choice").value = file;
-  const lines = facts.sources[file].text.split("\n");
+  const lines = facts.sources[file].text.trimEnd().split("\n");
   byId("source").replaceChildren();
   for (const line of lines) byId("source").append(make("li", {}, line || " "));
 }
@@ -234,10 +234,27 @@ function showPicture() {
     byId("map").style.display = map ? "" : "none";
     if (map) byId("map").setAttribute("href", map[1]);
   };
-  picture.onclick = (event) => {
-    const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(picture.getScreenCTM().inverse());
-    explain(point.x, point.y);
-  };
+  picture.onclick = (event) => explain(...pointed(event));
+  picture.onwheel = zoom;
+}
+
+function pointed({ clientX, clientY }) {
+  const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(byId("picture").getScreenCTM().inverse());
+  return [x, y];
+}
+
+function zoom(event) {
+  const view = byId("picture").viewBox.baseVal;
+  const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+  const share = clamp((view.width / width) * (event.deltaY < 0 ? 0.8 : 1.25), 1 / 32, 1);
+  const factor = (share * width) / view.width;
+  if (Math.abs(factor - 1) < 1e-3) return; // then the page scrolls
+  event.preventDefault();
+  const [x, y] = pointed(event);
+  view.x = clamp(x - (x - view.x) * factor, 0, width * (1 - share));
+  view.y = clamp(y - (y - view.y) * factor, 0, height * (1 - share));
+  view.width = width * share;
+  view.height = height * share;
 }
 
 function showSearch({ traces, moves }) {

@@ -81,6 +81,8 @@ def test_a_click_says_why_a_place_was_found_or_missed(report):
     assert "Nothing here looked like" in why(page, 250, 50)
     assert page.locator("#source .lit").all_inner_texts() == ["Place -> empty"]
     assert "the layout of Shelf has no place for it" in why(page, 135, 150)
+    page.mouse.wheel(0, -100)
+    page.wait_for_selector("#picture[viewBox$='240 160']")
     assert page.locator("#unused path").count() == 1
     page.select_option("#map-choice", label="jar")
     assert page.get_attribute("#map", "href").startswith("data:image/png")
