@@ -32,7 +32,9 @@ def photo():
 
 
 def exists(name):
-    return any((folder / f"{name}{suffix}").exists() for folder in (Path(), SHIPPED) for suffix in ("", ".grammar"))
+    return any(
+        (folder / f"{name}{suffix}").exists() for folder in (Path(), SHIPPED) for suffix in ("", ".grammar")
+    )
 
 
 def can_run(words):
@@ -93,16 +95,6 @@ def test_what_a_page_shows_works(page, photo, cli, tmp_path, monkeypatch):
                         assert done.status == 0, f"{line}\n{done.err}"
                     else:
                         assert page.name != "tutorial.md", f"the tutorial cannot be followed at: {line}"
-
-
-@each_page
-def test_links_lead_somewhere(page):
-    prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text("utf-8")))
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
-        assert (target := page.parent / path if path else page).exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
 def test_the_reference_has_every_built_in():

@@ -167,7 +167,7 @@ function verdict(taken, best, scope) {
   const [first] = best;
   if (!first) {
     const advice = facts.hasProductions
-      ? "Look at the evidence maps: the look of the terminal needs changing or training, not the layout."
+      ? "If something is here, change or train its terminal's look; the evidence maps show what was seen."
       : "No pattern came close. Check the terminals' colours, and the stretch and tilt that are tolerated.";
     return ["Nothing here looked like anything in the grammar.", advice];
   }

@@ -82,7 +82,7 @@ def test_a_click_says_why_a_place_was_found_or_missed(report):
     assert page.locator("#source .lit").all_inner_texts() == ["Place -> empty"]
     assert "the layout of Shelf has no place for it" in why(page, 135, 150)
     page.mouse.wheel(0, -100)
-    page.wait_for_selector("#picture[viewBox$='240 160']")
+    page.wait_for_function("() => byId('picture').viewBox.baseVal.width === 240")
     assert page.locator("#unused path").count() == 1
     page.select_option("#map-choice", label="jar")
     assert page.get_attribute("#map", "href").startswith("data:image/png")
