@@ -98,5 +98,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     folded = {each.casefold(): each for each in known if each != name}
-    close = get_close_matches(name[:100].casefold(), folded, n=1, cutoff=0.7)
+    wanted = name[:100].casefold()
+    # difflib is slow, so it sees only the names that share most letters.
+    likely = sorted(folded, key=lambda each: len(set(each) ^ set(wanted)))[:100]
+    close = get_close_matches(wanted, likely, n=1, cutoff=0.7)
     return f"; did you mean `{folded[close[0]]}`?" if close else ""

@@ -81,10 +81,10 @@ def warn_of_unused(
     for name, pattern in declared.patterns.items():
         if pattern.span.source is main and start and name not in reached:
             findings.warn(pattern.span, f"no production uses the pattern `{name}`, so it is never reported")
+    # Beside a used terminal, an unused one may be there to take up a channel of their model.
+    needed = {each.span for name, each in declared.terminals.items() if mentions[name] > 1 and each.evidence}
     for name, terminals in declared.terminals.items():
-        # Beside a used terminal, an unused one may be there to take up a channel of their model.
-        is_unused = terminals.span.source is main and mentions[name] == 1
-        if is_unused and not (terminals.evidence and any(mentions[n.name] > 1 for n in terminals.names)):
+        if terminals.span.source is main and mentions[name] == 1 and terminals.span not in needed:
             findings.warn(declared.symbols[name], f"the terminal `{name}` is never used")
 
 
