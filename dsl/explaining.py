@@ -62,17 +62,17 @@ def _forward_sampling(scopes: Scopes, size: Size) -> Iterator[str]:
     lowered = scopes.lowered
     yield f"Forward sampling at {size[0]}x{size[1]}"
     totals, words = np.zeros(len(lowered.symbols)), 0
-    with scopes.sampler(size, np.random.default_rng(0)) as sampler:
-        rejections, limit = np.zeros_like(sampler.rejections), sampler.state.work + _MOST_WORK
-        while words < _WORDS and sampler.state.work < limit:
-            try:
-                sampler.draw()
-            except NoValidWord:
-                break
-            finally:
-                rejections += sampler.rejections
-            words += 1
-            totals += [len(sampler.nodes_of(symbol)) for symbol in range(len(totals))]
+    sampler = scopes.sampler(size, np.random.default_rng(0))
+    rejections, limit = np.zeros_like(sampler.rejections), sampler.state.work + _MOST_WORK
+    while words < _WORDS and sampler.state.work < limit:
+        try:
+            sampler.draw()
+        except NoValidWord:
+            break
+        finally:
+            rejections += sampler.rejections
+        words += 1
+        totals += [len(sampler.nodes_of(symbol)) for symbol in range(len(totals))]
     attempts = words + int(rejections.sum())
     yield f"  acceptance rate {words / attempts:.1%} ({words:,} of {attempts:,} words were valid)"
     causes = Counter({cause: int(count) for cause, count in np.ndenumerate(rejections) if count})

@@ -14,37 +14,44 @@ from dsl.syntax.expressions import Number, walk
 from dsl.words import WordReader, tape_of
 from inference import codes
 from inference.fitting import Example, maximise_prior
+from inference.sampler import Sampler
 from inference.search.run import search
 from recognizers.evidence.labels import labelled_scene
 
 Annotated = tuple[tuple[int, int], Sequence[tuple[str, Box]]]
 
 _ROUNDS = 3
+_EFFORT = 1.1  # over one, so that every chain is improved: here the structure matters, not only the boxes
 
 
 def fit_priors(program: Program, examples: Sequence[Annotated], rounds: int = _ROUNDS) -> dict[Span, float]:
     """Alternates parsing the boxes with raising the prior of those parses. An example is a size and boxes."""
     if program.start is None or not (lowered := lower(program)).fitted:
         return {}
-    reader, tables = WordReader(lowered), lowered.tables
-    labels = {label for _, boxes in examples for label, _ in boxes}
-    groups = _groups(lowered, labels)
-    numbers = [number for number, name in enumerate(lowered.terminals) if name in labels]
-    for _ in range(rounds if groups else 0):
-        words = []
-        for size, boxes in examples:
-            truth = [
-                (lowered.terminals.index(label), *box) for label, box in boxes if label in lowered.terminals
-            ]
-            scene, candidates = labelled_scene(
-                len(lowered.terminals), numbers, size, np.array(truth).reshape(-1, 5)
-            )
-            with blaming(lowered):
-                found = search(tables, scene, candidates, size, 0, 0.5)
-            words.append(Example(size, tape_of(reader.read(found.memory), lowered) or []))
+    tables, labels = lowered.tables, {label for _, boxes in examples for label, _ in boxes}
+    groups, words = _groups(lowered, labels), [Example(size, []) for size, _ in examples]
+    for seed in range(rounds if groups else 0):
+        pairs = zip(words, examples, strict=True)
+        words = [_parse_boxes(lowered, labels, boxes, word, seed) for word, (_, boxes) in pairs]
         maximise_prior(tables, words, groups)
     fitted = {register for group in groups for register in group}
     return {span: float(tables.registers[r]) for span, r in lowered.fitted.items() if r in fitted}
+
+
+def _parse_boxes(
+    lowered: Lowered, labels: set[str], boxes: Sequence[tuple[str, Box]], last: Example, seed: int
+) -> Example:
+    """The best word for some boxes; that of the last round, unless the search finds a better."""
+    names = lowered.terminals
+    truth = np.array([(names.index(label), *box) for label, box in boxes if label in names]).reshape(-1, 5)
+    labelled = [number for number, name in enumerate(names) if name in labels]
+    scene, candidates = labelled_scene(len(names), labelled, last.size, truth)
+    with blaming(lowered):
+        found = search(lowered.tables, scene, candidates, last.size, seed, _EFFORT)
+    sampler = Sampler(lowered.tables, last.size, np.random.default_rng(seed), scene)
+    if sampler.load(last.tape) and sampler.score > found.score:
+        return last
+    return Example(last.size, tape_of(WordReader(lowered).read(found.memory), lowered) or [])
 
 
 def _groups(lowered: Lowered, labels: set[str]) -> list[list[int]]:

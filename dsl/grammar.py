@@ -13,6 +13,7 @@ from attrs import evolve
 from PIL import Image
 
 from dsl.loading import load_program, read_program
+from dsl.output.notebook import backdrop
 from dsl.program import Program
 from dsl.rendering import render, terminal_colours
 from dsl.results import Node, Result
@@ -105,7 +106,7 @@ class Grammar:
             raise InputError(f"the effort must be a positive number, not {effort}")
         self._check_has_words()
         picture = read_image(image)
-        size, plane = picture.size, None
+        size, plane, shown = picture.size, None, backdrop(picture)
         if self.program.rectify or corners is not None:
             from dsl.straightening import straighten
 
@@ -124,7 +125,7 @@ class Grammar:
             from dsl.straightening import map_back
 
             tree = evolve(map_back(tree, plane), box=(0, 0, *size))
-        return Result(tree, *size, seed, float(log_odds), search)
+        return Result(tree, *size, seed, float(log_odds), search, shown)
 
     def scene_of(
         self, picture: Image.Image, maps: Maps = None, effort: float = 1.0

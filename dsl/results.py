@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from attrs import field, frozen
+from attrs import define, field, frozen
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 Polygon = tuple[tuple[float, float], ...]
@@ -19,7 +22,7 @@ class Detection:
     polygon: Polygon | None = None
 
 
-@frozen
+@define  # not frozen, which would double the time to make one
 class Node:
     """A node of a word; the root stands for the word."""
 
@@ -43,6 +46,11 @@ class Node:
     def detections(self) -> list[Detection]:
         return [Detection(n.symbol, n.box, n.score, n.polygon) for n in self.walk() if n.score is not None]
 
+    def _repr_png_(self) -> bytes:
+        from dsl.output.notebook import word_png
+
+        return word_png(self)
+
 
 @frozen
 class Search:
@@ -62,7 +70,13 @@ class Result:
     seed: int
     log_odds: float
     search: Search | None = None
+    backdrop: Image | None = field(default=None, eq=False, repr=False)  # kept only in a notebook
 
     @property
     def detections(self) -> list[Detection]:
         return self.tree.detections
+
+    def _repr_png_(self) -> bytes:
+        from dsl.output.notebook import word_png
+
+        return word_png(self.tree, self.backdrop)

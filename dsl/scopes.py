@@ -1,7 +1,6 @@
 """The scope half of a grammar at work: sampling, scoring and parsing words."""
 
 import math
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,7 +13,9 @@ from dsl.program import Program
 from dsl.results import Node, Search
 from dsl.words import WordReader, is_same_word, tape_of
 from inference import codes
+from inference.chain import run_chain
 from inference.sampler import NoValidWord, Sampler
+from inference.search.run import search
 from recognizers.evidence.scene import Scene
 
 Size = tuple[int, int]
@@ -51,33 +52,23 @@ class Scopes:
     def __init__(self, program: Program) -> None:
         self.lowered = lower(program)
         self.reader = WordReader(self.lowered)
-        self._idle: list[Sampler] = []
-        self._lock = threading.Lock()
 
-    @contextmanager
-    def sampler(self, size: tuple[float, float], rng: np.random.Generator) -> Iterator[Sampler]:
-        """Lends a sampler with no image; making one costs more than drawing a word."""
-        with self._lock:
-            sampler = self._idle.pop() if self._idle else Sampler(self.lowered.tables, size, rng)
-        sampler.restart(size, rng)
-        with blaming(self.lowered):
-            yield sampler
-        self._idle.append(sampler)
+    def sampler(self, size: tuple[float, float], rng: np.random.Generator) -> Sampler:
+        return Sampler(self.lowered.tables, size, rng)
 
     def words(self, count: int, size: Size, rng: np.random.Generator, by_chain: bool) -> Iterator[Node]:
-        with self.sampler(size, rng) as sampler:
+        sampler = self.sampler(size, rng)
+        with blaming(self.lowered):
             for number in range(count):
                 if not (by_chain and number):
                     sampler.draw()
                 if by_chain:
-                    from inference.chain import run_chain  # forward sampling does not wait for its kernels
-
                     run_chain(sampler.machine, _SWEEPS_A_WORD * len(self.lowered.moves), 0.0, False, False)
                 yield self.reader.read(sampler.memory)
 
     def log_prior(self, word: Node) -> float:
-        with self.sampler(word.box[2:], np.random.default_rng(0)) as sampler:
-            return sampler.log_prior if self._load(sampler, word) else -math.inf
+        sampler = self.sampler(word.box[2:], np.random.default_rng(0))
+        return sampler.log_prior if self._load(sampler, word) else -math.inf
 
     def score(self, word: Node, scene: Scene) -> float:
         sampler = Sampler(self.lowered.tables, word.box[2:], np.random.default_rng(0), scene)
@@ -92,8 +83,6 @@ class Scopes:
     def parse(
         self, scene: Scene, candidates: np.ndarray, size: Size, seed: int, effort: float
     ) -> tuple[Node, float, Search]:
-        from inference.search.run import search
-
         with blaming(self.lowered):
             found = search(self.lowered.tables, scene, candidates, size, seed, effort)
         moves: dict[str, tuple[int, int]] = {}

@@ -1,12 +1,14 @@
 """Words as trees of `Node`s, read from the sampler's memory and written back as tapes."""
 
 import math
+import struct
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from attrs import frozen
 
-from dsl.lowering.lines import WIDTHS, Line, Plan
+from dsl.lowering.lines import WIDTHS, Plan
 from dsl.lowering.lower import Lowered
 from dsl.results import Node
 from inference import codes
@@ -14,63 +16,96 @@ from inference import offsets as at
 
 _TOLERANCE = 1e-6
 
+# A node's symbol, production, indices and box.
+_HEAD = struct.Struct(f"{8 * at.SYMBOL}x2q{8 * (at.ROW - at.PARENT)}x2q{8 * (at.LEFT - at.DEPTH)}x4d")
+
+
+@frozen
+class _Attribute:
+    name: str
+    slot: int
+    width: int
+    may_be_whole: bool = True
+    axes: int = 0
+    value: int = 0
+    stride: int = 0
+
+    def read(self, node: int, wholes: Any, reals: Any) -> Any:
+        if not self.axes:
+            return self._one(reals, node + self.slot + self.value)
+        table = wholes[node + self.slot]
+        rows, columns, first = (
+            wholes[table + at.ROWS],
+            wholes[table + at.COLUMNS],
+            table + at.ITEMS + self.value,
+        )
+        items = [self._one(reals, first + n * self.stride) for n in range(rows * columns)]
+        return items if self.axes == 1 else [items[n * columns : (n + 1) * columns] for n in range(rows)]
+
+    def _one(self, reals: Any, address: int) -> Any:
+        if self.width > 1:
+            return reals[address : address + self.width].tolist()
+        return int(reals[address]) if self.may_be_whole and reals[address].is_integer() else reals[address]
+
 
 class WordReader:
     def __init__(self, lowered: Lowered) -> None:
-        self._lowered = lowered
-        self._recipes = [self._recipe(plan) for plan in lowered.plans]
-
-    def _recipe(self, plan: Plan) -> tuple[int, list[tuple[str, int, int]], list[Line], list[Line]]:
-        production, parameters, cell = plan.production, [], at.BODY
-        for parameter in production.parameters:
-            parameters.append((parameter.name, cell, width := WIDTHS[production.kinds[parameter.name]]))
-            cell += width
-        attributes = [line for line in plan.lines if line.kind <= codes.DEFINITION]
-        ordinal = plan.number - self._lowered.rules[production.symbol][0].number
-        return ordinal, parameters, attributes, plan.children
+        self._symbols = lowered.symbols
+        self._recipes = [
+            (
+                plan.number - lowered.rules[plan.production.symbol][0].number,
+                # A plain number is the commonest attribute, so its cell is read directly.
+                [
+                    (each.name, each.slot + each.value if _is_plain(each) else 0, each)
+                    for each in _attributes(plan)
+                ],
+                [(line.slot, len(line.indices)) for line in plan.children],
+            )
+            for plan in lowered.plans
+        ]
 
     def read(self, memory: np.ndarray, scores: Mapping[int, float] | None = None) -> Node:
         """`scores` are by address; without them every terminal is certain."""
         wholes, reals = memory.data, memory.view(np.float64).data
-        symbols, recipes = self._lowered.symbols, self._recipes
+        symbols, recipes, unpack = self._symbols, self._recipes, _HEAD.unpack_from
 
-        def value(address: int, width: int, is_whole: bool) -> Any:
-            if width > 1:
-                return reals[address : address + width].tolist()
-            number = reals[address]
-            return int(number) if is_whole and number.is_integer() else number  # type: ignore[attr-defined]
-
-        def attribute(node: int, line: Line) -> Any:
-            is_whole = line.kind == codes.DEFINITION or line.is_discrete
-            if not line.indices:
-                return value(node + line.slot + line.value, line.width, is_whole)
-            table = wholes[node + line.slot]
-            rows, columns = wholes[table + at.ROWS], wholes[table + at.COLUMNS]
-            first = table + at.ITEMS + line.value
-            items = [value(first + n * line.stride, line.width, is_whole) for n in range(rows * columns)]
-            return items if len(line.indices) == 1 else [items[r * columns :][:columns] for r in range(rows)]
-
-        def tree(node: int, index: tuple[int, ...]) -> Node:
-            symbol, production = symbols[wholes[node + at.SYMBOL]], wholes[node + at.PRODUCTION]
-            box: Any = tuple(reals[node + at.LEFT : node + at.BODY])
-            if production < 0:
+        def tree(node: int, axes: int) -> Node:
+            head = unpack(wholes, 8 * node)
+            symbol, index, box = symbols[head[0]], head[2 : 2 + axes], head[4:]
+            if head[1] < 0:
                 return Node(symbol, box, {}, (), index, None, scores[node] if scores else 1.0)
-            ordinal, parameters, attribute_lines, child_lines = recipes[production]
-            attributes = {name: value(node + cell, width, True) for name, cell, width in parameters}
-            for line in attribute_lines:
-                attributes[line.name] = attribute(node, line)
-            children = []
-            for line in child_lines:
-                slot, axes = wholes[node + line.slot], len(line.indices)
-                if not axes:
-                    children += [tree(slot, ())] if slot else []
-                    continue
-                count = wholes[slot + at.ROWS] * wholes[slot + at.COLUMNS]
-                for child in filter(None, wholes[slot + at.ITEMS : slot + at.ITEMS + count]):
-                    children.append(tree(child, tuple(wholes[child + at.ROW : child + at.ROW + axes])))
+            ordinal, attribute_recipes, child_recipes = recipes[head[1]]
+            attributes, children = {}, []
+            for name, cell, attribute in attribute_recipes:
+                attributes[name] = reals[node + cell] if cell else attribute.read(node, wholes, reals)
+            for slot, child_axes in child_recipes:
+                held = wholes[node + slot]
+                if child_axes:
+                    end = held + at.ITEMS + wholes[held + at.ROWS] * wholes[held + at.COLUMNS]
+                    for child in filter(None, wholes[held + at.ITEMS : end]):
+                        children.append(tree(child, child_axes))
+                elif held:
+                    children.append(tree(held, 0))
             return Node(symbol, box, attributes, tuple(children), index, ordinal)
 
-        return tree(wholes[at.ROOT], ())
+        return tree(wholes[at.ROOT], 0)
+
+
+def _attributes(plan: Plan) -> Iterator[_Attribute]:
+    cell = at.BODY
+    for parameter in plan.production.parameters:
+        yield _Attribute(parameter.name, cell, width := WIDTHS[plan.production.kinds[parameter.name]])
+        cell += width
+    for line in plan.lines:
+        if line.kind <= codes.DEFINITION:
+            may_be_whole = line.kind == codes.DEFINITION or line.is_discrete
+            yield _Attribute(
+                line.name, line.slot, line.width, may_be_whole, len(line.indices), line.value, line.stride
+            )
+
+
+def _is_plain(attribute: _Attribute) -> bool:
+    return attribute.width == 1 and not (attribute.axes or attribute.may_be_whole)
 
 
 def tape_of(word: Node, lowered: Lowered) -> list[float] | None:

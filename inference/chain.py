@@ -37,8 +37,10 @@ def stage(m: Machine, move: Record) -> bool:
     node = element(m, holder, below(m.rng, length_of(m, holder)))
     if move.production >= 0 and whole(m, node + at.PRODUCTION) != move.production:
         return False
-    state.site, state.edited, state.holds_standard = node, move.line, below(m.rng, 2)
-    state.guide = below(m.rng, len(m.candidates)) if move.is_guided and len(m.candidates) else -1
+    state.holds_standard = below(m.rng, 2)
+    if move.guided_end and len(m.candidates):
+        state.guide = below(m.rng, len(m.candidates))
+        state.guided, state.guided_end = move.guided, move.guided_end
     if move.kind == codes.REGROW:
         return regrow(m, node)
     if move.kind == codes.SWITCH:
@@ -57,6 +59,26 @@ def stage(m: Machine, move: Record) -> bool:
     return extend(m, node, line, move)
 
 
+@kernel
+def log_target(m: Machine, move: Record, heat: float) -> float:
+    """The log of the word's density times the chance of picking any one node for the move."""
+    nodes = length_of(m, roster(move.symbol))
+    return real(m, at.LOG_PRIOR) + heat * real(m, at.EVIDENCE) - math.log(nodes)
+
+
+@kernel
+def accepts(m: Machine, move: Record, heat: float, old_target: float) -> bool:
+    return m.rng.random() < math.exp(log_target(m, move, heat) - old_target + m.state.correction)
+
+
+@kernel
+def conclude(m: Machine, is_accepted: bool) -> None:
+    if is_accepted:
+        commit(m)
+    else:
+        abandon(m, 0)
+
+
 @entry
 def run_chain(machine: Machine, steps: int, heat: float, climbs: bool, adapts: bool) -> None:
     """Sample the prior times the evidence to the power `heat`.
@@ -67,29 +89,16 @@ def run_chain(machine: Machine, steps: int, heat: float, climbs: bool, adapts: b
     m = by_reference(machine)
     for _ in range(steps):
         move = m.moves[m.mix[below(m.rng, len(m.mix))]]
-        nodes, old_score = length_of(m, roster(move.symbol)), score(m)
-        old_target = real(m, at.LOG_PRIOR) + heat * real(m, at.EVIDENCE)
+        before = score(m) if climbs else log_target(m, move, heat)
         if not stage(m, move):
-            m.state.failure = 0
             continue
-        is_accepted = finish_edit(m)
-        if is_accepted and climbs:
-            is_accepted = score(m) > old_score
-        elif is_accepted:
-            log_ratio = real(m, at.LOG_PRIOR) + heat * real(m, at.EVIDENCE) - old_target
-            log_ratio += m.state.correction
-            choices = nodes / length_of(m, roster(move.symbol))  # the odds of picking this node again
-            is_accepted = m.rng.random() < math.exp(log_ratio) * choices
-        if is_accepted:
-            commit(m)
-        else:
-            abandon(m, 0)
+        is_accepted = finish_edit(m) and (score(m) > before if climbs else accepts(m, move, heat, before))
+        conclude(m, is_accepted)
         move.proposed += 1
         move.accepted += is_accepted
         if adapts:
             scale = move.scale * (1 + _ADAPTATION_RATE * (is_accepted - _WANTED_ACCEPTANCE))
             move.scale = min(max(scale, _LEAST_SCALE), _MOST_SCALE)
-    m.state.guide = -1
 
 
 @entry

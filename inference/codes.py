@@ -26,7 +26,11 @@ REGROW, SWITCH, REDRAW, STEP, SHIFT, COUPLE, BIRTH, EXTEND = range(8)
 FROM_PRIOR = 0
 SPARSE = 1  # as few and as typical as can be, but for the sought terminal
 GIVEN = 2  # the values of a known word, from the tape
-SIMPLE = 3  # steps away from the simplest choice, from the tapes
+SIMPLE = 3  # steps away from the simplest choice, from the tape
+
+# What a SIMPLE word wants when its tape runs out, if not a number of steps up to some limit.
+ANY_SHARE, COMPLETE, INVALID = -1, -2, -3
+PERCENTILES = 99  # the steps on either side of a typical continuous value
 
 # Why a word is invalid.
 FINE, IMPOSSIBLE, UNMET, NO_AREA, NO_ROOM, BAD_PARAMETER, BAD_SUBSCRIPT = range(7)

@@ -48,9 +48,11 @@ GROUP_SIZE = 5
 # A table, which holds an item for each value of a line's indices.
 ROWS, COLUMNS, ITEMS = range(3)
 
-# The item of a draw: values, as many standardised values, then for `Inside` the standardised area.
-PRESENT, SPREAD, LOG_STRETCH, VALUE = range(2, 6)
-STANDARD_AREA = VALUE + 8
+# The item of a draw. A nudge is an edit that the next update will add to the value.
+PRESENT, SPREAD, LOG_STRETCH, VALUE, STANDARD, NUDGE = range(2, 8)
+
+# The item of an `Inside` has four of each, then its standardised area.
+SHARES, EDGE_NUDGES, STANDARD_AREA = VALUE + 4, VALUE + 8, VALUE + 12
 
 # The item of a requirement.
 SLACK = 2

@@ -1,16 +1,22 @@
 """One word and the machine that holds it: the Python side of the kernels."""
 
+import weakref
+from collections.abc import Sequence
+
 import numba
 import numpy as np
 
 from inference import codes
 from inference import offsets as at
-from inference.machine import Machine, build_machine
+from inference.machine import Machine, Room, build_machine, new_room
 from inference.prior.growth import grow
 from inference.tables import Tables
 from recognizers.evidence.scene import Scene, blank_scene, no_boxes
 
 MOST_REJECTIONS = 10_000
+
+_NO_SCENE = blank_scene(0)
+_idle_rooms: list[Room] = []
 
 
 class NoValidWord(Exception):
@@ -22,7 +28,7 @@ class NoValidWord(Exception):
 
 
 class Sampler:
-    """Not for sharing between threads. Without a scene, words have no evidence."""
+    """Without a scene, words have no evidence. Views of its memory are good only while it lives."""
 
     def __init__(
         self,
@@ -33,17 +39,21 @@ class Sampler:
         candidates: np.ndarray | None = None,
     ) -> None:
         candidates = no_boxes() if candidates is None else candidates
-        self.machine = build_machine(tables, scene or blank_scene(0), candidates, rng)
+        try:
+            room = _idle_rooms.pop()
+        except IndexError:
+            room = new_room()
+        weakref.finalize(self, _idle_rooms.append, room)
+        self.machine = build_machine(tables, room, scene or _NO_SCENE, candidates, rng)
         if not hasattr(Machine, "_numba_type_"):
             # The type never varies, and working it out would cost more than most calls.
             Machine._numba_type_ = numba.typeof(self.machine)  # type: ignore[attr-defined]
         self.state = self.machine.state
-        self.state.sees, self.state.guide, self.state.sought = scene is not None, -1, -1
+        self.state.sees, self.state.sought = scene is not None, -1
         self.rejections = np.zeros((len(tables.lines), codes.REASONS), np.int64)
-        self.restart(size, rng)
-
-    def restart(self, size: tuple[float, float], rng: np.random.Generator) -> None:
         self.state.width, self.state.height = size
+
+    def reseed(self, rng: np.random.Generator) -> None:
         self.machine = self.machine._replace(rng=rng)
 
     @property
@@ -81,43 +91,25 @@ class Sampler:
         """Rebuild a known word from its choices in written order. False if it is invalid."""
         return self._grow_from(codes.GIVEN, 1, 0.0, tape) and self.state.tape_position == len(tape)
 
+    def follow(self, choices: list[int], is_asking: bool) -> int:
+        """Grow the word that some choices start. Returns COMPLETE, INVALID, or what it wants next."""
+        self.state.is_asking, self.state.wanted = is_asking, codes.INVALID
+        return codes.COMPLETE if self._grow_from(codes.SIMPLE, 1, 0.0, choices) else int(self.state.wanted)
+
     def grow_sparse(self, sought: int) -> None:
         """A word with little in it, but with the terminal `sought` if that is not -1."""
         self.state.sought = sought
-        self._grow_near(codes.SPARSE, [], [])
+        tries = ((4, 0.0), (30, 0.05), (100, 0.2), (200, 0.5), (200, 0.8))
+        if not any(self._grow_from(codes.SPARSE, attempts, wildness, []) for attempts, wildness in tries):
+            self.draw()
         self.state.sought = -1
 
-    def grow_simple(self, steps: list[float], quantiles: list[float], is_wild: bool) -> None:
-        """The word that lies `steps` from the simplest, one number for each discrete choice.
-
-        Continuous draws depart from their typical values by `quantiles`. Where that word is
-        invalid, the result is a valid one that differs from it in few choices. In a wild word,
-        most choices come from the prior.
-        """
-        if not (is_wild and self._grow_from(codes.SIMPLE, 100, 0.9, steps, quantiles)):
-            self._grow_near(codes.SIMPLE, steps, quantiles)
-
-    def _grow_near(self, source: int, tape: list[float], quantiles: list[float]) -> None:
-        for attempts, wildness in ((4, 0.0), (30, 0.05), (100, 0.2), (200, 0.5), (200, 0.8)):
-            if self._grow_from(source, attempts, wildness, tape, quantiles):
-                return
-            tape = [steps // 2 for steps in tape] if wildness else tape
-        self.draw()
-
-    def _grow_from(
-        self,
-        source: int,
-        attempts: int,
-        wildness: float,
-        tape: list[float],
-        quantiles: list[float] | None = None,
-    ) -> bool:
-        machine = self.machine._replace(
-            tape=np.array(tape, float), quantiles=np.array(quantiles or [], float)
-        )
+    def _grow_from(self, source: int, attempts: int, wildness: float, tape: Sequence[float]) -> bool:
         state = self.state
-        state.source, state.wildness = source, wildness
-        state.tape_length, state.quantile_length = len(machine.tape), len(machine.quantiles)
-        is_valid = grow(machine, attempts, self.rejections)
-        state.source, state.wildness = codes.FROM_PRIOR, 0.0
+        if len(tape) > len(self.machine.tape):
+            self.machine = self.machine._replace(tape=np.empty(2 * len(tape)))
+        self.machine.tape[: len(tape)] = tape
+        state["source"], state["wildness"], state["tape_length"] = source, wildness, len(tape)
+        is_valid = grow(self.machine, attempts, self.rejections)
+        state["source"], state["wildness"] = codes.FROM_PRIOR, 0.0
         return is_valid

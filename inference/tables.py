@@ -28,7 +28,7 @@ LINE = record_type(
     " reads_counts"
     " family"  # of a draw
     " is_counting is_geometric"  # whether a draw drives a `for`; whether it only places boxes
-    " is_loose"  # whether a draw counts items that are each placed freely
+    " is_loose"  # whether it counts, or belongs to, items that are each placed freely
     " driver"  # of a count: the draw that it equals but for a constant, else -1
     " needs"  # all that it depends on, however indirectly
     " symbol parameter_cells group"  # of a child; `group` is the slot of its sums for `Alike`, else 0
@@ -52,14 +52,14 @@ MOVE = record_type(
     " partner"  # the second line of a coupled step; the parent's `Inside` of an extension
     " axis"  # of an extension: 0 across, 1 down
     " via"  # of an extension: the parent's line that makes the node, or -1 if the scope is its own
-    " is_guided"
+    " guided guided_end"  # the lines whose fresh draws a candidate guides
     " proposed accepted",
     " scale",
 )
 
 # What the search tries, in order, to explain a candidate: a SHIFT of a terminal that is there, a
 # SWITCH to a production, a STEP of a discrete draw by `amount`, or a BIRTH.
-EDIT = record_type("kind symbol production line is_loose", "amount")
+EDIT = record_type("kind symbol production line is_loose is_lattice", "amount")
 
 
 class Tables(NamedTuple):
@@ -71,5 +71,6 @@ class Tables(NamedTuple):
     symbols: np.ndarray  # terminals first
     moves: np.ndarray
     edits: np.ndarray
+    yields: np.ndarray  # [edit, terminal]: whether the one can give the other
     distances: np.ndarray  # [production, terminal]: the fewest steps from one to the other
     start: int

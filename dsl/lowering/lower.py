@@ -29,6 +29,10 @@ _FAMILIES = {
     "Poisson": codes.POISSON,
     "Integer": codes.INTEGER,
 }
+_UNWRITTEN_READS = {
+    codes.CHILD: codes.ORDER_BIT,
+    codes.INSIDE: codes.LEFT_BIT | codes.TOP_BIT | codes.RIGHT_BIT | codes.BOTTOM_BIT,
+}
 _FIRST_STEP_SCALE = 0.5  # in standard deviations of the prior
 
 Row = Mapping[str, float]
@@ -85,7 +89,8 @@ class _Lowering:
         lines = [self._line(plan, line) for plan in self.plans for line in (*plan.lines, plan.weight)]
         symbols = [*map(self._terminal, self.terminals), *(self._rule(name, lines) for name in self.rules)]
         has_evidence = bool(self.program.patterns) or any(look.terms for look in self.program.looks)
-        moves = derive_moves(self.rules, self.roles, has_evidence)
+        moves = derive_moves(self.rules, self.roles, self.reach, has_evidence)
+        edits = derive_edits(self.rules, self.roles, self.terminals)
         distances = [[self.reach.distance(plan, name) for name in self.terminals] for plan in self.plans]
         built = tables.Tables(
             code=np.array([tuple(step) for step in self.code.instructions], tables.INSTRUCTION),
@@ -95,8 +100,9 @@ class _Lowering:
             productions=_table(map(self._production, self.plans), tables.PRODUCTION),
             symbols=_table(symbols, tables.SYMBOL),
             moves=_table(map(self._move, moves), tables.MOVE),
-            edits=_table(map(self._move, derive_edits(self.rules, self.roles, self.terminals)), tables.EDIT),
-            distances=np.array(distances, np.int64),
+            edits=_table(map(self._move, edits), tables.EDIT),
+            yields=self._by_terminal([self._yields(edit) for edit in edits], np.bool_),
+            distances=self._by_terminal(distances, np.int64),
             start=self.symbols[self.program.start],
         )
         patterns = frozenset(pattern.name for pattern in self.program.patterns)
@@ -134,14 +140,14 @@ class _Lowering:
             "row_count": counts[0].number if counts else -1,
             "column_count": counts[1].number if counts[1:] else -1,
             "bit": line.bit,
-            "reads_whole": assembler.reads_whole | (codes.ORDER_BIT if is_child else 0),
+            "reads_whole": assembler.reads_whole | _UNWRITTEN_READS.get(line.kind, 0),
             "reads_item": assembler.reads_item | line.bit,
             "reads_counts": _mask(counts),
             "needs": _mask(plan.sources(plan.reads(*line.outputs))) if is_child else 0,
             "family": _FAMILIES.get(line.distribution, 0),
             "is_counting": line in roles.counting,
             "is_geometric": line in roles.geometric,
-            "is_loose": line in roles.loose,
+            "is_loose": any(roles.drivers.get(each, each) in roles.loose for each in (line, *counts)),
             "driver": _number(roles.drivers.get(line)),
             "symbol": self.symbols[line.name] if is_child else -1,
             "parameter_cells": child.parameter_cells,
@@ -179,7 +185,26 @@ class _Lowering:
             "is_recursive": self.reach.is_recursive(name),
         }
 
+    def _by_terminal(self, rows: list[list[int]], kind: type) -> np.ndarray:
+        return np.array(rows, kind).reshape(len(rows), len(self.terminals))
+
+    def _yields(self, edit: Move) -> list[int]:
+        if not edit.plan:
+            return [name == edit.symbol for name in self.terminals]
+        children = [c for c in edit.plan.children if not edit.line or edit.line in edit.plan.sources({c})]
+        if edit.kind == codes.BIRTH:
+            drivers = self.roles[edit.plan].drivers
+            children = [c for c in children if edit.line in map(drivers.get, edit.plan.counts_of(c))]
+        return [
+            any(self.reach.steps(c, name) < codes.UNREACHABLE for c in children) for name in self.terminals
+        ]
+
     def _move(self, move: Move) -> Row:
+        guided = range(len(self.lines) * move.is_guided)
+        if move.is_guided and move.plan and any(len(child.indices) > 1 for child in move.plan.children):
+            # One candidate says where a row is, but not what each of its cells is like.
+            is_row = move.line not in self.roles[move.plan].loose
+            guided = range(move.plan.lines[0].number, move.plan.weight.number) if is_row else guided
         return {
             "kind": move.kind,
             "symbol": self.symbols[move.symbol],
@@ -188,8 +213,10 @@ class _Lowering:
             "partner": _number(move.partner),
             "axis": move.axis,
             "via": _number(move.via),
-            "is_guided": move.is_guided,
+            "guided": guided.start,
+            "guided_end": guided.stop,
             "is_loose": bool(move.plan and move.line in self.roles[move.plan].loose),
+            "is_lattice": bool(move.plan and move.line in self.roles[move.plan].lattice),
             "amount": move.amount,
             "scale": _FIRST_STEP_SCALE,
         }

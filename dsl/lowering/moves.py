@@ -7,6 +7,7 @@ from attrs import Factory, evolve, field, frozen
 
 from dsl.errors import Span
 from dsl.lowering.lines import Line, Plan
+from dsl.lowering.reach import Reach
 from dsl.lowering.roles import Roles
 from dsl.syntax.expressions import Call, Expression, Field, Name
 from inference import codes
@@ -43,7 +44,9 @@ def describe_move(move: Move) -> str:
     }[move.kind] + (", guided by the evidence" if move.is_guided else "")
 
 
-def derive_moves(rules: dict[str, list[Plan]], roles: dict[Plan, Roles], has_evidence: bool) -> list[Move]:
+def derive_moves(
+    rules: dict[str, list[Plan]], roles: dict[Plan, Roles], reach: Reach, has_evidence: bool
+) -> list[Move]:
     moves = []
     for symbol, plans in rules.items():
         moves.append(Move(codes.REGROW, symbol, span=plans[0].production.span))
@@ -53,8 +56,20 @@ def derive_moves(rules: dict[str, list[Plan]], roles: dict[Plan, Roles], has_evi
             moves += _attribute_moves(plan, roles[plan])
             moves += islice(_couples(plan, roles[plan]), _MOST_COUPLES)
             moves += _extensions(plan, roles[plan], rules)
-    growing = [move for move in moves if move.kind in (codes.SWITCH, codes.BIRTH)]
-    return moves + [evolve(move, is_guided=True) for move in growing if has_evidence]
+    return moves + [
+        evolve(m, is_guided=True) for m in moves if has_evidence and _can_be_guided(m, rules, reach)
+    ]
+
+
+def _can_be_guided(move: Move, rules: dict[str, list[Plan]], reach: Reach) -> bool:
+    """One candidate can guide one object or row, but not a whole array."""
+    if move.kind == codes.SWITCH:
+        has_draws = any(line.is_random for plan in rules[move.symbol] for line in plan.lines)
+        return has_draws and not reach.has_loops(move.symbol)
+    if move.kind != codes.BIRTH or not move.plan:
+        return False
+    born = [child for child in move.plan.children if move.line in move.plan.sources({child})]
+    return not any(reach.has_loops(child.name) for child in born)
 
 
 def derive_edits(rules: dict[str, list[Plan]], roles: dict[Plan, Roles], terminals: list[str]) -> list[Move]:

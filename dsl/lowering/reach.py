@@ -1,6 +1,6 @@
 """What each rule can lead to."""
 
-from dsl.lowering.lines import Plan
+from dsl.lowering.lines import Line, Plan
 from inference import codes
 
 
@@ -25,13 +25,14 @@ class Reach:
             distance += 1
         return steps
 
+    def steps(self, child: Line, terminal: str) -> int:
+        return (
+            0 if child.name == terminal else self._below.get(child.name, {}).get(terminal, codes.UNREACHABLE)
+        )
+
     def distance(self, plan: Plan, terminal: str) -> int:
         """The fewest steps from a production to a terminal."""
-        steps = [
-            0 if child.name == terminal else self._below.get(child.name, {}).get(terminal, codes.UNREACHABLE)
-            for child in plan.children
-        ]
-        return min(1 + min(steps, default=codes.UNREACHABLE), codes.UNREACHABLE)
+        return min([codes.UNREACHABLE, *(1 + self.steps(child, terminal) for child in plan.children)])
 
     def height(self, plan: Plan) -> int:
         """Of the production's lowest tree. A child that may be absent counts as a leaf."""

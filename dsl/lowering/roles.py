@@ -33,7 +33,6 @@ def _is_fixed(plan: Plan, expression: Expression | None) -> bool:
 
 class Roles:
     def __init__(self, plan: Plan, reach: Reach) -> None:
-        self._plan, self._reach = plan, reach
         counts = [line for line in plan.lines if line.kind == codes.COUNT]
         self.drivers = {count: driver for count in counts if (driver := driver_of(plan, count))}
         self.counting = {line for line in plan.sources(set(counts), _DERIVED) if line.is_discrete}
@@ -49,23 +48,27 @@ class Roles:
             for line in plan.sources(boxes, (codes.DEFINITION,)) - self.gating
             if line.is_discrete and line.distribution != "Bernoulli"
         }
-        self.loose = {driver for driver in self.drivers.values() if self._is_loose(driver)}
-
-    def _is_loose(self, driver: Line) -> bool:
-        """Whether the items are simple, and each is placed with no regard to its index."""
-        indices = {count.name for count, other in self.drivers.items() if other is driver}
-        for line in self._plan.lines:
-            if not indices.intersection(line.indices):
+        self.loose, self.lattice = set(), set()
+        for driver in self.drivers.values():
+            indices = {count.name for count, other in self.drivers.items() if other is driver}
+            lines = [line for line in plan.lines if indices.intersection(line.indices)]
+            if any(line.is_layout for line in lines):
                 continue
-            parts = [part for output in filter(None, line.outputs) for part in walk(output)]
-            uses = sum(isinstance(part, Name) and part.name in indices for part in parts)
-            plain = sum(
-                isinstance(index, Name) and index.name in indices
-                for part in parts
-                if isinstance(part, Subscript)
-                for index in part.indices
-            )
-            is_nested = line.kind == codes.CHILD and self._reach.has_loops(line.name)
-            if line.is_layout or len(line.indices) > 1 or is_nested or uses > plain:
-                return False
-        return True
+            if any(_counts_with(line, indices) for line in lines):
+                self.lattice.add(driver)
+            elif all(len(line.indices) == 1 and not _is_nested(line, reach) for line in lines):
+                self.loose.add(driver)  # simple items, each placed with no regard to its index
+
+
+def _is_nested(line: Line, reach: Reach) -> bool:
+    return line.kind == codes.CHILD and reach.has_loops(line.name)
+
+
+def _counts_with(line: Line, indices: set[str]) -> bool:
+    """Whether a line uses one of the indices as a number, and not only as a bare subscript."""
+    parts = [part for output in filter(None, line.outputs) for part in walk(output)]
+    subscripts = [index for part in parts if isinstance(part, Subscript) for index in part.indices]
+    uses, bare = (
+        sum(isinstance(p, Name) and p.name in indices for p in each) for each in (parts, subscripts)
+    )
+    return uses > bare

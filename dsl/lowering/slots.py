@@ -12,7 +12,7 @@ from inference import offsets as at
 
 # The length of an item, and where its values start.
 _ITEMS = {
-    codes.DRAW: (at.VALUE + 2, at.VALUE),
+    codes.DRAW: (at.NUDGE + 1, at.VALUE),
     codes.INSIDE: (at.STANDARD_AREA + 1, at.VALUE),
     codes.SPACED: (at.GAP + 1, at.POSITION),
     codes.SPLIT: (at.GAP + 1, at.POSITION),

@@ -42,7 +42,7 @@ def birth_or_death(m: Machine, node: int, driver: Record) -> bool:
 
 @kernel
 def change_count(m: Machine, node: int, driver: Record, place: int, change: int) -> None:
-    """Add one to a count and leave absent items at `place`, or take one and drop those there."""
+    """Add to a count and leave absent items at `place`, or take one from it and drop those there."""
     spliced, index, has_several = 0, -1, False
     for number in lines_of(m, node):
         line = m.lines[number]
@@ -60,4 +60,4 @@ def change_count(m: Machine, node: int, driver: Record, place: int, change: int)
     if has_several:
         schedule(m, node, spliced)
     else:
-        schedule_range(m, node, spliced, (index, max(place - 1, 0), place + 1), (-1, 0, 1))
+        schedule_range(m, node, spliced, (index, max(place - 1, 0), place + max(change, 1)), (-1, 0, 1))

@@ -21,9 +21,9 @@ _RATIO_RANGE = 5.0
 
 
 @kernel
-def value_address(m: Machine, node: int, line: Record, number: int) -> int:
-    """The cell that an edit of an item changes; the first of four for `Inside`."""
-    return item_at(m, node, line, number) + line.value + (1 if is_discrete(line) else 0)
+def _add_to_item(m: Machine, node: int, line: Record, number: int, cell: int, amount: float) -> None:
+    offset = at.POSITION if is_layout(line) else at.EDGE_NUDGES if line.kind == codes.INSIDE else at.NUDGE
+    add_real(m, item_at(m, node, line, number) + offset + cell, amount)
 
 
 @kernel
@@ -35,7 +35,7 @@ def spread_of(m: Machine, node: int, line: Record, number: int) -> float:
 
 @kernel
 def nudge(m: Machine, node: int, line: Record, number: int, cell: int, amount: float) -> None:
-    add_real(m, value_address(m, node, line, number) + cell, amount)
+    _add_to_item(m, node, line, number, cell, amount)
     schedule_item(m, node, line, number)
 
 
@@ -97,7 +97,7 @@ def shift(m: Machine, node: int, line: Record, move: Record) -> bool:
 @kernel
 def _nudge_all(m: Machine, node: int, line: Record, amount: float) -> None:
     for number in range(first_free_item(line), item_count(m, node, line)):
-        add_real(m, value_address(m, node, line, number), amount)
+        _add_to_item(m, node, line, number, 0, amount)
     schedule(m, node, line.bit)
 
 

@@ -16,6 +16,7 @@ from inference.word.nodes import new_node, schedule, touch
 from recognizers.jit import kernel
 
 _ROUNDING = 1e-12  # a shift changes a width by this share of it
+_PINNED = 100.0
 _FIRST_ARGUMENT = 5  # after the condition and the box
 
 
@@ -76,9 +77,11 @@ def _set_box(m: Machine, node: int, box: Box) -> int:
 def anchor_of(m: Machine, terminal: int) -> tuple[Box, float]:
     """Where a fit should keep a terminal, and the evidence at stake; none if it may go anywhere."""
     painted, match = box_at(m, terminal + at.PAINTED_BOX), whole(m, terminal + at.MATCH) - 1
+    if m.state.is_pinning:
+        return painted, _PINNED * max(real(m, terminal + at.KEPT_EVIDENCE), 0.0)
     if match >= 0:
         wanted = candidate_box(m, match)
-        if terminal == m.state.pulled or overlap(painted, wanted) > 0.3:
+        if terminal == m.state.pulled or terminal == m.state.relief or overlap(painted, wanted) > 0.3:
             return wanted, max(m.candidates[match].evidence, 1.0)
     return painted, max(real(m, terminal + at.KEPT_EVIDENCE), 0.0) / 4
 

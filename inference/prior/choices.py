@@ -7,7 +7,7 @@ from inference import offsets as at
 from inference.machine import Machine
 from inference.prior.dropping import drop_production
 from inference.prior.evaluation import evaluate, output
-from inference.prior.sources import current_source, read_tape
+from inference.prior.sources import current_source, read_steps, read_tape
 from inference.tables import Record
 from inference.word.ledger import set_density
 from inference.word.memory import fail, real, set_real, set_whole, whole
@@ -102,10 +102,10 @@ def _choose(m: Machine, node: int, symbol: Record) -> int:
         return first + min(int(read_tape(m)), count - 1)
     if source == codes.FROM_PRIOR or count == 1:
         return _pick(m, node, symbol, False)
-    steps = int(read_tape(m)) if source == codes.SIMPLE else 0
+    steps = read_steps(m, count - 1) if source == codes.SIMPLE else 0
     seeks = source == codes.SPARSE and _seeks(m, node, symbol)
     chosen, passed = first, -math.inf
-    for _ in range(min(steps, count) + 1):
+    for _ in range(steps + 1):
         least = math.inf
         for production in range(first, first + count):
             rank = _rank(m, production, seeks, source)

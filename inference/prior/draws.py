@@ -30,7 +30,7 @@ from inference.tables import Record
 from inference.word.geometry import box_at, extent
 from inference.word.items import is_discrete
 from inference.word.ledger import observe, set_density
-from inference.word.memory import fail, real, set_real, set_whole, whole
+from inference.word.memory import add_real, fail, real, set_real, set_whole, whole
 from recognizers.jit import kernel
 
 _CAPPED_UNIFORM = -0.5 * math.log(12)
@@ -38,7 +38,7 @@ _CAPPED_UNIFORM = -0.5 * math.log(12)
 
 @kernel
 def log_proposal_of_draw(m: Machine, line: Record, item: int) -> float:
-    first = item + at.VALUE + (1 if is_discrete(line) else 0)  # a discrete aim is a standardised one
+    first = item + (at.STANDARD if is_discrete(line) else at.VALUE)
     return log_proposal(m, line, first, line.width, real(m, item + at.SPREAD), real(m, item + at.DENSITY))
 
 
@@ -51,7 +51,7 @@ def update_draw(m: Machine, line: Record, item: int, holds_standard: bool) -> bo
         fail(m, codes.BAD_PARAMETER)
         return False
     is_fresh, old = not whole(m, item + at.PRESENT), real(m, item + at.VALUE)
-    value, standard = old, real(m, item + at.VALUE + 1)
+    value, standard = old, real(m, item + at.STANDARD)
     spread = deviation(family, a, b) * (1.0 if discrete else abs(factor))
     from_value = not (holds_standard or discrete)
     if is_fresh:
@@ -63,6 +63,12 @@ def update_draw(m: Machine, line: Record, item: int, holds_standard: bool) -> bo
             from_value = not discrete
         else:
             standard = choose_standard(m, line, a, b, offset)
+    nudge = _take_nudge(m, item + at.NUDGE)
+    if nudge and discrete:
+        standard += nudge
+    elif nudge:
+        value = nudge + (value if from_value else offset + factor * from_standard(family, a, b, standard))
+        from_value = True
     if from_value:
         standard = to_standard(family, a, b, (value - offset) / factor if factor else 0.0)
         standard = np.rint(standard) if discrete else standard
@@ -77,8 +83,8 @@ def update_draw(m: Machine, line: Record, item: int, holds_standard: bool) -> bo
         log_stretch = math.log(abs(factor) * slope(family, a, b, unscaled))
         density -= log_stretch
         capped = min(density + math.log(spread), 0.0)
-        _set_stretch(m, item, log_stretch, holds_standard and not is_fresh)
-    _set_standard(m, item + at.VALUE + 1, family, a, b, standard)
+        _set_stretch(m, item, log_stretch, not (from_value or is_fresh))
+    _set_standard(m, item + at.STANDARD, family, a, b, standard)
     set_real(m, item + at.VALUE, value)
     _finish(m, line, item, density, capped, spread)
     return is_fresh or value != old
@@ -95,7 +101,7 @@ def update_inside(m: Machine, node: int, line: Record, item: int, holds_standard
     frame = box_at(m, node + at.LEFT)
     frame_area = extent(frame, 0) * extent(frame, 1)
     spread, is_fresh = math.sqrt(frame_area) / 4, not whole(m, item + at.PRESENT)
-    edges, shares = item + at.VALUE, item + at.VALUE + 4
+    edges, shares = item + at.VALUE, item + at.SHARES
     from_shares = holds_standard
     if is_fresh:
         from_shares = not (m.state.source == codes.GIVEN or follows_aim(m, line))
@@ -111,7 +117,9 @@ def update_inside(m: Machine, node: int, line: Record, item: int, holds_standard
         origin, length = frame[edge % 2], extent(frame, edge % 2)
         if from_shares:
             set_real(m, edges + edge, origin + length * real(m, shares + edge))
-        else:
+        nudge = _take_nudge(m, item + at.EDGE_NUDGES + edge)
+        if nudge or not from_shares:
+            add_real(m, edges + edge, nudge)
             share = (real(m, edges + edge) - origin) / length
             _set_standard(m, shares + edge, codes.UNIFORM, 0.0, 1.0, share)
         is_within = is_within and 0 <= real(m, shares + edge) <= 1
@@ -132,6 +140,14 @@ def update_inside(m: Machine, node: int, line: Record, item: int, holds_standard
     _set_stretch(m, item, log_stretch, holds_standard and not is_fresh)
     _finish(m, line, item, density if is_within else -math.inf, capped, spread)
     return is_fresh or from_shares
+
+
+@kernel
+def _take_nudge(m: Machine, address: int) -> float:
+    nudge = real(m, address)
+    if nudge:
+        set_real(m, address, 0.0)
+    return nudge
 
 
 @kernel

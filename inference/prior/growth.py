@@ -21,7 +21,7 @@ def plant(m: Machine) -> None:
     for address in range(head):
         m.wholes[address] = 0
     m.wholes[at.TOP_OF_MEMORY] = head
-    m.state.journal_length = m.state.tape_position = m.state.quantile_position = 0
+    m.state.journal_length = m.state.tape_position = 0
     begin_edit(m)
     m.wholes[at.ROOT] = root = new_node(m, m.start, 0, 0)
     m.reals[root + at.RIGHT], m.reals[root + at.BOTTOM] = m.state.width, m.state.height

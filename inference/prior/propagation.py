@@ -25,8 +25,8 @@ from recognizers.jit import kernel
 def begin_edit(m: Machine) -> int:
     """Returns the mark to give `abandon`."""
     state = m.state
-    state.failure = state.site = state.guarded = state.focus_node = state.focused = state.holds_standard = 0
-    state.correction = 0.0
+    state.failure = state.guarded = state.focus_node = state.focused = state.holds_standard = 0
+    state.correction, state.guided_end = 0.0, 0
     return state.journal_length
 
 
@@ -120,7 +120,9 @@ def _update(m: Machine, node: int, line: Record, is_whole: bool, changed: int) -
     rows, columns = shape_of(m, node, line)
     first_row, end_row = _range_in_focus(m, line.row_count, rows, is_whole)
     first_column, end_column = _range_in_focus(m, line.column_count, columns, is_whole)
-    holds_standard = state.holds_standard != 0 and not (node == state.site and line.number == state.edited)
+    holds_standard = state.holds_standard != 0 or (
+        state.is_lenient != 0 and is_random(line) and _is_adrift(m, node)
+    )
     if is_layout(line):
         return update_layout(m, node, line, first_row, end_row, holds_standard)
     has_changed = False
@@ -144,6 +146,22 @@ def _update(m: Machine, node: int, line: Record, is_whole: bool, changed: int) -
             else:
                 has_changed |= _update_definition(m, line, item)
     return has_changed
+
+
+@kernel
+def _is_adrift(m: Machine, node: int) -> bool:
+    """Whether a node makes only single terminals with no evidence, so its values are not worth holding."""
+    for number in lines_of(m, node):
+        line = m.lines[number]
+        if line.kind == codes.CHILD:
+            child = whole(m, node + line.slot)
+            if (
+                line.axes
+                or m.symbols[line.symbol].terminal < 0
+                or (child and real(m, child + at.KEPT_EVIDENCE) > 0)
+            ):
+                return False
+    return True
 
 
 @kernel

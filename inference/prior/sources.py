@@ -14,36 +14,53 @@ from recognizers.jit import kernel
 
 _AIM_SPREAD = 0.03  # of a guided draw, as a share of the prior's
 _GUIDED_SHARE = 0.7
+_SPARE_STEPS = 10
 _FURTHEST_NORMAL = 3.0  # of a simple word's draws, in standard deviations
 
 
 @kernel
 def current_source(m: Machine) -> int:
-    if m.state.wildness and m.rng.random() < m.state.wildness:
-        return codes.FROM_PRIOR
-    return m.state.source
+    state = m.state
+    has_run_out = (
+        state.source == codes.SIMPLE and not state.is_asking and state.tape_position >= state.tape_length
+    )
+    return (
+        codes.FROM_PRIOR
+        if has_run_out or (state.wildness and m.rng.random() < state.wildness)
+        else state.source
+    )
 
 
 @kernel
 def read_tape(m: Machine) -> float:
-    """The next given value, or the next number of steps; a simple word goes on with zeros."""
     state = m.state
     if state.tape_position >= state.tape_length:
-        if state.source == codes.GIVEN:
-            fail(m, codes.IMPOSSIBLE)
+        fail(m, codes.IMPOSSIBLE)
         return 0.0
     state.tape_position += 1
     return m.tape[state.tape_position - 1]
 
 
 @kernel
+def _read_choice(m: Machine, wanted: int) -> float:
+    state = m.state
+    if state.tape_position < state.tape_length:
+        return read_tape(m)
+    if state.is_asking and not state.failure:
+        state.wanted = wanted
+        fail(m, codes.IMPOSSIBLE)
+    return 0.0
+
+
+@kernel
+def read_steps(m: Machine, most: int) -> int:
+    return min(int(abs(_read_choice(m, most))), most) if most else 0
+
+
+@kernel
 def read_quantile(m: Machine) -> float:
     """The next departure from a typical value, between -1 and 1."""
-    state = m.state
-    if state.quantile_position >= state.quantile_length:
-        return 0.0
-    state.quantile_position += 1
-    return m.quantiles[state.quantile_position - 1]
+    return min(_read_choice(m, codes.ANY_SHARE), codes.PERCENTILES) / (codes.PERCENTILES + 1)
 
 
 @kernel
@@ -56,7 +73,8 @@ def choose_standard(m: Machine, line: Record, a: float, b: float, offset: float)
     mean, variance = standard_moments(family, a, b)
     if source == codes.SIMPLE:
         if is_discrete(line):
-            return min(low + read_tape(m), high)
+            furthest = mean + _FURTHEST_NORMAL * math.sqrt(variance) + _SPARE_STEPS
+            return low + read_steps(m, int(min(high, furthest) - low))
         departure, reach = read_quantile(m), _FURTHEST_NORMAL * math.sqrt(variance)
         return mean + departure * min(reach, high - mean if departure > 0 else mean - low)
     if line.is_counting:
@@ -74,7 +92,8 @@ def choose_share(m: Machine) -> float:
 
 @kernel
 def has_aim(m: Machine, line: Record) -> bool:
-    return m.state.guide >= 0 and not math.isnan(m.aims[m.state.guide, line.number, 0])
+    is_guided = m.state.guided <= line.number < m.state.guided_end
+    return is_guided and not math.isnan(m.aims[m.state.guide, line.number, 0])
 
 
 @kernel

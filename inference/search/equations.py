@@ -13,20 +13,17 @@ _ROUNDS = 6
 
 
 @kernel
-def solve(m: Machine, unknowns: int) -> float:
-    """Put the best step in `m.solution`, and return by how much it should lower the misfit.
+def solve(m: Machine, unknowns: int) -> tuple[float, bool]:
+    """Put the best step in `m.solution`. Returns the misfit that it should save, and whether it met a bound.
 
     A bound that the step breaks becomes a stiff spring, and the step is found again.
     """
-    for one in range(unknowns):
-        m.gradient[one] = 0.0
-        for other in range(unknowns):
-            m.equations[one, other] = _DAMPING if one == other else 0.0
+    _clear(m, unknowns)
     for last in range(m.state.observation_length):
         seen = m.observations[last]
         if seen.precision and m.latest_observation[seen.address] == last:
             _add_spring(m, last, seen.centre, seen.precision)
-    gain = 0.0
+    gain, was_bounded = 0.0, False
     for _ in range(_ROUNDS):
         _cholesky_solve(m, unknowns)
         gain, is_within_bounds = 0.0, True
@@ -42,7 +39,23 @@ def solve(m: Machine, unknowns: int) -> float:
                 seen.low, seen.high, is_within_bounds = -math.inf, math.inf, False
         if is_within_bounds:
             break
-    return gain
+        was_bounded = True
+    return gain, was_bounded
+
+
+@kernel
+def _clear(m: Machine, unknowns: int) -> None:
+    """Each row of the equations is kept only from its first entry, as most unknowns are local."""
+    for one in range(unknowns):
+        m.unknowns[one].first = one
+    for place in range(m.state.observation_length):
+        seen = m.observations[place]
+        seen.first = seen.unknown if seen.previous < 0 else m.observations[seen.previous].first
+        m.unknowns[seen.unknown].first = min(m.unknowns[seen.unknown].first, seen.first)
+    for one in range(unknowns):
+        m.gradient[one] = 0.0
+        for other in range(m.unknowns[one].first, one + 1):
+            m.equations[one, other] = _DAMPING if one == other else 0.0
 
 
 @kernel
@@ -77,9 +90,10 @@ def _cholesky_solve(m: Machine, unknowns: int) -> None:
     factors, solution = m.factors, m.solution
     for row in range(unknowns):
         solution[row] = m.gradient[row]
-        for column in range(row + 1):
+        first = m.unknowns[row].first
+        for column in range(first, row + 1):
             rest = m.equations[row, column]
-            for inner in range(column):
+            for inner in range(max(first, m.unknowns[column].first), column):
                 rest -= factors[row, inner] * factors[column, inner]
             if column < row:
                 factors[row, column] = rest / factors[column, column]
@@ -88,6 +102,6 @@ def _cholesky_solve(m: Machine, unknowns: int) -> None:
                 factors[row, row] = math.sqrt(max(rest, _DAMPING))
         solution[row] /= factors[row, row]
     for row in range(unknowns - 1, -1, -1):
-        for later in range(row + 1, unknowns):
-            solution[row] -= factors[later, row] * solution[later]
         solution[row] /= factors[row, row]
+        for earlier in range(m.unknowns[row].first, row):
+            solution[earlier] -= factors[row, earlier] * solution[row]

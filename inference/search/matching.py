@@ -48,7 +48,7 @@ def match_of(m: Machine, terminal: int) -> int:
 
 @kernel
 def is_explained(m: Machine, candidate: int) -> bool:
-    """Whether matched terminals of its kind cover most of a candidate. One that stands on it is matched."""
+    """Whether a terminal stands on a candidate (it is then matched), or on others that cover most of it."""
     kind, box = m.candidates[candidate].terminal, candidate_box(m, candidate)
     terminal = terminal_at(m, kind, box)
     if terminal:
@@ -59,7 +59,7 @@ def is_explained(m: Machine, candidate: int) -> bool:
     for place in range(find_overlapping(m, box)):
         terminal = m.neighbours[place]
         if whole(m, terminal + at.SYMBOL) == kind and match_of(m, terminal) >= 0:
-            covered += area(common(box, box_at(m, terminal + at.LEFT)))
+            covered += area(common(box, candidate_box(m, match_of(m, terminal))))
     return covered > 0.6 * area(box)
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from inference import offsets as at
 from inference.machine import Machine
-from inference.moves.step import nudge, value_address
+from inference.moves.step import nudge
 from inference.prior.propagation import abandon, begin_edit, propagate
 from inference.search.equations import solve
 from inference.search.unknowns import gather_unknowns
 from inference.word.geometry import box_at, candidate_box, overlap
-from inference.word.items import is_discrete
+from inference.word.items import is_discrete, item_at
 from inference.word.memory import real, set_whole, whole
 from inference.word.nodes import is_alive
 from recognizers.jit import kernel
@@ -38,22 +38,30 @@ def pull(m: Machine, terminal: int, candidate: int, top: int, freedom: int) -> f
     set_whole(m, terminal + at.MATCH, candidate + 1)
     m.state.pulled = terminal
     for _ in range(_ITERATIONS):
-        unknowns = gather_unknowns(m, terminal, top, freedom)
-        _differentiate(m, unknowns)
-        gain = solve(m, unknowns)
-        mark, longest = begin_edit(m), 0.0
-        for number in range(unknowns):  # lowest first, so that the agenda gives the highest first
-            amount = m.solution[number] * m.unknowns[number].spread
-            _move(m, number, np.rint(amount) if is_discrete(m.lines[m.unknowns[number].line]) else amount)
-            longest = max(longest, abs(m.solution[number]))
+        mark = m.state.journal_length
+        gain, was_bounded, longest = stage_step(m, gather_unknowns(m, terminal, top, freedom))
         if not (propagate(m) and is_alive(m, terminal)):
             abandon(m, mark)
             break
         fit = fit_of(m, terminal, candidate)
-        if fit > CLOSE or longest < _SMALL_STEP or (fit >= 0 and gain < 1):
+        if fit > CLOSE or longest < _SMALL_STEP or (fit >= 0 and (gain < 1 or not was_bounded)):
             break
     m.state.pulled = 0
     return fit_of(m, terminal, candidate)
+
+
+@kernel
+def stage_step(m: Machine, unknowns: int) -> tuple[float, bool, float]:
+    """Stage one Gauss-Newton step. Returns what `solve` does, and the longest move in spreads."""
+    _differentiate(m, unknowns)
+    gain, was_bounded = solve(m, unknowns)
+    begin_edit(m)
+    longest = 0.0
+    for number in range(unknowns):  # lowest first, so that the agenda gives the highest first
+        amount = m.solution[number] * m.unknowns[number].spread
+        _move(m, number, np.rint(amount) if is_discrete(m.lines[m.unknowns[number].line]) else amount)
+        longest = max(longest, abs(m.solution[number]))
+    return gain, was_bounded, longest
 
 
 @kernel
@@ -85,5 +93,8 @@ def record_aims(m: Machine, terminal: int, candidate: int, top: int, freedom: in
     """Keep the values that put a terminal on a candidate, for guided births to propose."""
     for number in range(gather_unknowns(m, terminal, top, freedom) - 1, -1, -1):
         unknown = m.unknowns[number]
-        address = value_address(m, unknown.node, m.lines[unknown.line], unknown.number) + unknown.cell
-        m.aims[candidate, unknown.line, unknown.cell] = real(m, address)
+        line = m.lines[unknown.line]
+        first = item_at(m, unknown.node, line, unknown.number) + (
+            at.STANDARD if is_discrete(line) else line.value
+        )
+        m.aims[candidate, unknown.line, unknown.cell] = real(m, first + unknown.cell)

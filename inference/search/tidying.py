@@ -1,21 +1,24 @@
 """Greedy repairs to a part that has just been grown: snap its terminals, then rethink its choices."""
 
+from inference import codes
 from inference import offsets as at
 from inference.machine import Machine
 from inference.moves.step import nudge
 from inference.moves.switch import switch_to
-from inference.prior.propagation import abandon, begin_edit, finish_edit
+from inference.prior.propagation import abandon, begin_edit, finish_edit, propagate
 from inference.search.matching import nearest_candidate
-from inference.search.pulling import CLOSE, fit_of, pull
-from inference.search.unknowns import ALL, UNSHARED, nearest_loop
-from inference.word.items import is_discrete, item_count, lines_of
+from inference.search.pulling import CLOSE, fit_of, pull, stage_step
+from inference.search.unknowns import ALL, UNSHARED, WITH_OTHERS, gather_all_unknowns, nearest_loop
+from inference.word.items import is_discrete, is_random, item_count, lines_of
 from inference.word.ledger import score
-from inference.word.memory import commit, element, length_of, real, set_whole
+from inference.word.memory import commit, element, length_of, real, set_whole, whole
 from inference.word.nodes import is_alive, roster, symbol_of
 from recognizers.jit import kernel
 
 _SNUG = 0.93  # an overlap that a pull would not improve
 _FEW_TERMINALS = 4
+_RELAXATIONS = 3
+_WORTH_REPEATING = 10.0  # nats
 
 
 @kernel
@@ -70,11 +73,27 @@ def tidy(m: Machine, placed: int, top: int, freedom: int) -> None:
 
 @kernel
 def _rethink_production(m: Machine, node: int) -> None:
-    symbol = symbol_of(m, node)
+    """Try each other production, with the node's own terminals pulled to their candidates."""
+    symbol, first = symbol_of(m, node), whole(m, node + at.PRODUCTION)
     for production in range(symbol.productions, symbol.productions_end):
         mark, before = begin_edit(m), score(m)
-        if is_alive(m, node) and switch_to(m, node, production):
-            keep_if_better(m, mark, before)
+        if production == first or not (is_alive(m, node) and switch_to(m, node, production)):
+            continue
+        if not propagate(m):
+            abandon(m, mark)
+            continue
+        lines = lines_of(m, node)
+        has_draws = False
+        for number in lines:
+            has_draws |= is_random(m.lines[number])
+        for number in range(lines.start, lines.stop if has_draws else 0):
+            line = m.lines[number]
+            child = whole(m, node + line.slot) if line.kind == codes.CHILD and not line.axes else 0
+            if child and symbol_of(m, child).terminal >= 0:
+                candidate = nearest_candidate(m, child, True)
+                if candidate >= 0 and fit_of(m, child, candidate) < _SNUG:
+                    pull(m, child, candidate, node, ALL)
+        keep_if_better(m, mark, before)
 
 
 @kernel
@@ -99,8 +118,24 @@ def sharpen(m: Machine, wide_pulls: int) -> None:
         while place < length_of(m, roster(kind)):
             terminal = element(m, roster(kind), place)
             candidate = snap(m, terminal)
-            if candidate >= 0 and wide_pulls and 0 <= fit_of(m, terminal, candidate) < CLOSE:
-                try_pull(m, terminal, candidate, 0, ALL)
+            if candidate >= 0 and 0 <= fit_of(m, terminal, candidate) < CLOSE:
+                _rethink_production(m, whole(m, terminal + at.PARENT))
+            if candidate >= 0 and wide_pulls and 0 <= fit_of(m, terminal, candidate) < _SNUG:
+                try_pull(m, terminal, candidate, 0, WITH_OTHERS)
                 wide_pulls -= 1
             commit(m)
             place += 1
+
+
+@kernel
+def relax(m: Machine) -> None:
+    """Raise the prior with the terminals held still: a row moves to the middle of its items, say."""
+    m.state.is_pinning = 1
+    for _ in range(_RELAXATIONS):
+        before = score(m)
+        stage_step(m, gather_all_unknowns(m))
+        keep_if_better(m, 0, before)
+        commit(m)
+        if score(m) < before + _WORTH_REPEATING:
+            break
+    m.state.is_pinning = 0

@@ -1,0 +1,124 @@
+"""The steps of the search, on one word: build it, shake it, polish it."""
+
+import numpy as np
+
+from inference import codes
+from inference import offsets as at
+from inference.chain import count_sites, run_chain
+from inference.sampler import Sampler
+from inference.search.building import rebuild
+from inference.search.matching import find_present
+from inference.tables import Tables
+from recognizers.evidence.scene import BOX, EVIDENCE, TERMINAL, Scene
+
+_WORTHLESS = 1.0  # nats
+_WEAK = 0.3  # of the typical candidate's evidence
+_LEAST_SHARE = 0.1  # of its due, for a move that is never accepted
+_RETRIED = 4  # candidates that an earlier try left unexplained, in one shake
+_CANDIDATES_A_CALL = 500  # Ctrl-C is heard between calls
+_NODE_STEPS_A_CALL = 20_000_000
+
+
+class Builder:
+    def __init__(
+        self,
+        tables: Tables,
+        scene: Scene,
+        candidates: np.ndarray,
+        size: tuple[int, int],
+        rng: np.random.Generator,
+    ) -> None:
+        is_reachable = tables.distances.min(axis=0) < codes.UNREACHABLE
+        is_useful = (candidates[:, EVIDENCE] > _WORTHLESS) & is_reachable[candidates[:, TERMINAL].astype(int)]
+        self.candidates = candidates[is_useful]
+        self.sampler = Sampler(tables, size, rng, scene, self.candidates)
+        evidence = self.candidates[:, EVIDENCE]
+        self.typical = float(evidence @ evidence / evidence.sum()) if len(evidence) else 0.0
+        self._is_strong = evidence >= _WEAK * self.typical
+        self._sites = np.zeros(len(tables.moves), np.int64)
+        self._style = 0
+
+    @property
+    def _rng(self) -> np.random.Generator:
+        return self.sampler.machine.rng
+
+    def build(self, rng: np.random.Generator, style: int) -> None:
+        """A new word, from the strong candidates and then from those that are left."""
+        self.sampler.reseed(rng)
+        self._style = style
+        order = self._order(self._is_strong)
+        self.sampler.grow_sparse(int(self.candidates[order[0], TERMINAL]) if len(order) else -1)
+        self._recruit(order)
+        self._recruit(self._order(~self.has(self.candidates)), wide_pulls=3)
+        self.climb(1)
+
+    def shake(self) -> None:
+        """Melt the word, ruin a part, or force in an edit that does not pay at once; then build on."""
+        was_explained, chance, daring = self.has(self.candidates), self._rng.random(), 0.0
+        if chance < 0.2 or not len(self.candidates):
+            self._anneal()
+        elif chance < 0.8 or was_explained[self._is_strong].all():
+            cuts = int(2 ** (4 * self._rng.random() ** 2))
+            rebuild(self.sampler.machine, cuts, np.zeros(0, np.int64), 0.0, -1)
+        else:
+            daring = self.typical
+        is_missing = ~self.has(self.candidates)
+        is_retried = self._is_strong & is_missing & ~was_explained
+        is_retried &= self._rng.random(len(is_missing)) * is_retried.sum() < _RETRIED
+        self._recruit(self._order(is_retried | (is_missing & was_explained)), daring, wide_pulls=1)
+        self.climb(1)
+
+    def climb(self, sweeps: float) -> None:
+        self._run(sweeps * self.remix(), 1.0, True)
+
+    def has(self, boxes: np.ndarray) -> np.ndarray:
+        """For each row of terminal and box, whether the word has it."""
+        is_present = np.empty(len(boxes), bool)
+        find_present(self.sampler.machine, boxes, is_present)
+        return is_present
+
+    def explained_share(self) -> float:
+        """Of the strong candidates' evidence."""
+        strong = self.candidates[self._is_strong]
+        return float((strong[self.has(strong), EVIDENCE].sum() + 1) / (strong[:, EVIDENCE].sum() + 1))
+
+    def remix(self) -> int:
+        """Try each move as often as it has places, or less if it keeps failing. Returns the steps in a sweep."""
+        mix, moves = self.sampler.machine.mix, self.sampler.machine.moves
+        count_sites(self.sampler.machine, self._sites)
+        acceptance = (moves["accepted"] + 0.2) / (moves["proposed"] + 2)
+        ends = np.cumsum((self._sites + 0.2) * np.clip(10 * acceptance, _LEAST_SHARE, 1))
+        mix[:] = np.searchsorted(ends, (np.arange(len(mix)) + 0.5) * (ends[-1] / len(mix)))
+        return max(int(ends[-1]), 200)
+
+    def _recruit(self, order: np.ndarray, daring: float = 0.0, wide_pulls: int = -1) -> None:
+        while len(order) > _CANDIDATES_A_CALL:
+            rebuild(self.sampler.machine, 0, order[:_CANDIDATES_A_CALL], daring, -1)
+            order, daring = order[_CANDIDATES_A_CALL:], 0.0
+        rebuild(self.sampler.machine, 0, order, daring, wide_pulls)
+
+    def _order(self, is_chosen: np.ndarray) -> np.ndarray:
+        """Each style of order suits some grammars, and chains that agree across styles are seldom wrong."""
+        chosen = np.flatnonzero(is_chosen)
+        if len(chosen) < 2:
+            return chosen
+        boxes = self.candidates[chosen, BOX]
+        if self._style % 3 == 0:  # outwards from a strong one, so that each has a neighbour to build on
+            odds = np.cumsum(self.candidates[chosen, EVIDENCE] ** 2)
+            ranks = np.abs(boxes - boxes[np.searchsorted(odds, self._rng.random() * odds[-1])]).sum(axis=1)
+        elif self._style % 3 == 1:  # from the top left, which is how most grammars count
+            ranks = boxes[:, :2] @ self._rng.uniform(0.5, 1, 2)
+        else:  # the largest first
+            ranks = (boxes[:, :2] - boxes[:, 2:]).sum(axis=1) * self._rng.uniform(0.7, 1, len(boxes))
+        return chosen[np.argsort(ranks, kind="stable")]
+
+    def _anneal(self) -> None:
+        hottest, steps = min(self._rng.uniform(4, 20) / max(self.typical, 20), 1.0), self.remix()
+        for heat in (hottest, hottest**0.5, 2.0):
+            self._run(steps, heat, False)
+
+    def _run(self, steps: float, heat: float, climbs: bool) -> None:
+        machine = self.sampler.machine
+        chunk = _NODE_STEPS_A_CALL // (100 + int(machine.wholes[at.NODES]))
+        for done in range(0, int(steps), chunk):
+            run_chain(machine, min(chunk, int(steps) - done), heat, climbs, True)
