@@ -83,7 +83,7 @@ class Builder:
         return float((strong[self.has(strong), EVIDENCE].sum() + 1) / (strong[:, EVIDENCE].sum() + 1))
 
     def remix(self) -> int:
-        """Try each move as often as it has places, or less if it keeps failing. Returns the steps in a sweep."""
+        """Try each move as often as it has places, or less if it keeps failing. Returns a sweep's steps."""
         mix, moves = self.sampler.machine.mix, self.sampler.machine.moves
         count_sites(self.sampler.machine, self._sites)
         acceptance = (moves["accepted"] + 0.2) / (moves["proposed"] + 2)
