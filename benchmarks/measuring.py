@@ -66,9 +66,9 @@ def hardware():
     return f"{processor}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
 
 
-def publish(name, heading, rows):
+def publish(name, heading, rows, page=PAGE):
     """Prints a table, and puts it between the page's `<!-- name -->` and `<!-- end -->`."""
     lines = ["| " + " | ".join(map(str, row)) + " |" for row in (heading, ["---"] * len(heading), *rows)]
     print(table := "\n".join(lines) + f"\n\nMeasured on {hardware()}.")
-    before, mark, rest = PAGE.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
-    PAGE.write_text(f"{before}{mark}{table}\n{rest[rest.index('<!-- end -->') :]}", encoding="utf-8")
+    before, mark, rest = page.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
+    page.write_text(f"{before}{mark}{table}\n{rest[rest.index('<!-- end -->') :]}", encoding="utf-8")

@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
 
 from dsl.batch.job import Job, Outcome, Parser, Task
 from dsl.batch.window import in_order
@@ -23,9 +24,25 @@ def run_locally(job: Job, tasks: Iterator[Task], workers: int) -> Generator[Outc
     parser = Parser(job)
     # The first parse happens here, so that kernels compile or load once and forked workers inherit them.
     for task in tasks:
-        yield (outcome := parser(task))
-        if outcome.result and workers > 1:
-            yield from _run_in_pool(parser, tasks, workers)
+        with _ending_at_once_on_interrupt():
+            outcome = parser(task)
+        yield outcome
+        if outcome.result:
+            yield from _run_in_pool(parser, tasks, workers) if workers > 1 else map(parser, tasks)
+
+
+@contextmanager
+def _ending_at_once_on_interrupt() -> Iterator[None]:
+    """The compiler runs for seconds without looking at signals, and may swallow a KeyboardInterrupt."""
+    is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not (is_usual and threading.current_thread() is threading.main_thread()):
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _run_in_pool(parser: Parser, tasks: Iterator[Task], workers: int) -> Iterator[Outcome]:
