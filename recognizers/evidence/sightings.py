@@ -9,7 +9,7 @@ from recognizers.evidence.layout import CENTRE, INSIDE, SIDES
 from recognizers.evidence.scene import BOTTOM, EVIDENCE, LEFT, NO_OWNER, RIGHT, TOP
 from recognizers.jit import entry, kernel
 
-_FAINTEST = -2.2  # log-odds of the weakest centre that is looked at
+_FAINTEST = -1.5  # log-odds of the weakest centre that is looked at
 _SAME_THING = 0.35  # overlap
 _LONG_CELLS, _LONG_ASPECT = 16, 4
 _FIRST_SIDE = SIDES.start

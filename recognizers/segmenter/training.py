@@ -1,5 +1,6 @@
 """From annotated pictures to the bytes of a model file."""
 
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,14 +10,14 @@ from attrs import evolve
 from PIL import Image
 from tqdm import tqdm
 
-from recognizers.evidence.onnx import Channel, OnnxModel, usual_scale
+from recognizers.evidence.onnx import Channel, OnnxModel
+from recognizers.segmenter.calibration import calibrated
 from recognizers.segmenter.crops import CROP, Example, draw_crop
 from recognizers.segmenter.descent import BATCH, as_batch, descend
 from recognizers.segmenter.network import pretrained
 from recognizers.segmenter.storage import described, from_onnx, to_onnx
 
 _BATCHES_FOR_RANGES = 8
-_LARGEST_THING = 0.25  # a class whose boxes usually fill more of the picture is a region
 
 
 def train_segmenter(
@@ -49,20 +50,7 @@ def train_segmenter(
     losses = descend(network, examples, backgrounds, steps, rng)
     for _ in tqdm(losses, "training the network", steps, unit="step", disable=None):
         pass
-    channels = [
-        _measured(channel, n, examples, channel.name in regions) for n, channel in enumerate(channels)
-    ]
-    return described(to_onnx(network, [batch(BATCH) for _ in range(_BATCHES_FOR_RANGES)]), channels)
-
-
-def _measured(channel: Channel, number: int, examples: Sequence[Example], is_region: bool) -> Channel:
-    sizes, shares = [], []
-    for example in examples:
-        for _, left, top, right, bottom in example.boxes[example.boxes[:, 0] == number]:
-            area = (right - left) * (bottom - top)
-            sizes.append(np.sqrt(area) * usual_scale(example.image))
-            shares.append(area / (example.image.width * example.image.height))
-    if not sizes:
-        return channel
-    is_region = is_region or bool(np.median(shares) > _LARGEST_THING)
-    return evolve(channel, size=round(float(np.median(sizes)), 1), is_region=is_region)
+    stored = to_onnx(network, [batch(BATCH) for _ in range(_BATCHES_FOR_RANGES)])
+    with tempfile.TemporaryDirectory() as folder:
+        (draft := Path(folder, "draft.onnx")).write_bytes(described(stored, channels))
+        return described(stored, calibrated(OnnxModel(draft), examples, regions))
