@@ -12,7 +12,8 @@ from recognizers.evidence.haar.model import HaarModel, Mixture
 from recognizers.evidence.haar.scanning import best_boxes
 from recognizers.evidence.looks import Haar, Look
 
-_WEAKEST_CANDIDATE = -6.0
+# Evidence is generous, and a search that starts from every weak box is slower and no better.
+_WEAKEST_SHARE = 0.45  # of the best few boxes' evidence
 
 
 class HaarEvidence:
@@ -32,7 +33,7 @@ class HaarEvidence:
             if mixtures:
                 boxes, scores = best_boxes(haar, terminal, mixtures[0].sizes)
                 rows = np.column_stack([np.full(len(boxes), terminal), boxes, scores])
-                found.append(rows[scores > _WEAKEST_CANDIDATE])
+                found.append(rows[scores > _WEAKEST_SHARE * scores[:5].sum() / 5])
         rows = np.concatenate(found)
         return rows[np.argsort(-rows[:, -1], kind="stable")]
 
