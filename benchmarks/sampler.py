@@ -48,7 +48,7 @@ def proposals_a_second(grammar: dsl.Grammar, path: str) -> float:
         search(grammar.scopes.lowered.tables, scene, builder.candidates, picture.size, 0, 1).memory
     )
     machine = builder.sampler.machine
-    for _ in range(3):  # the warm-up, which sets the steps and the mix
+    for _ in range(10):  # the warm-up, which sets the steps and the mix
         run_chain(machine, builder.remix(), 1.0, False, True)
     machine.moves["proposed"] = 0
     taken = seconds(lambda: run_chain(machine, 500_000, 1.0, False, True))

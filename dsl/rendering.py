@@ -14,7 +14,7 @@ Rgb = tuple[int, int, int]
 
 _PALETTE = ("#27496d", "#b5651d", "#3c7a3c", "#8e2f4f", "#5b4b9e", "#1d8a8a", "#9a8a12", "#444444")
 _GROUNDS = ((222, 216, 202), (140, 140, 140), (150, 175, 150), (40, 40, 40))
-_UNLIKE = 110  # the distance in RGB at which a background cannot be taken for a terminal
+_UNLIKE = 100  # the distance in RGB at which a background cannot be taken for a terminal
 
 
 def terminal_colours(program: Program) -> dict[str, Rgb]:

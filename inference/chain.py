@@ -23,7 +23,7 @@ from recognizers.jit import entry, kernel
 from recognizers.reference import by_reference
 
 _WANTED_ACCEPTANCE = 0.3
-_ADAPTATION_RATE = 0.05
+_ADAPTATION_RATE = 0.15
 _LEAST_SCALE, _MOST_SCALE = 1e-4, 3.0
 
 
@@ -93,7 +93,9 @@ def run_chain(machine: Machine, steps: int, heat: float, climbs: bool, adapts: b
         if not stage(m, move):
             continue
         is_accepted = finish_edit(m) and (score(m) > before if climbs else accepts(m, move, heat, before))
+        work = m.state.work
         conclude(m, is_accepted)
+        move.work += m.state.work - work
         move.proposed += 1
         move.accepted += is_accepted
         if adapts:

@@ -29,6 +29,7 @@ LINE = record_type(
     " family"  # of a draw
     " is_counting is_geometric"  # whether a draw drives a `for`; whether it only places boxes
     " is_loose"  # whether it counts, or belongs to, items that are each placed freely
+    " is_stepwise"  # whether it uses an index as a number
     " driver"  # of a count: the draw that it equals but for a constant, else -1
     " needs"  # all that it depends on, however indirectly
     " symbol parameter_cells group"  # of a child; `group` is the slot of its sums for `Alike`, else 0
@@ -53,7 +54,7 @@ MOVE = record_type(
     " axis"  # of an extension: 0 across, 1 down
     " via"  # of an extension: the parent's line that makes the node, or -1 if the scope is its own
     " guided guided_end"  # the lines whose fresh draws a candidate guides
-    " proposed accepted",
+    " proposed accepted work",
     " scale",
 )
 

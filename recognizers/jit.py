@@ -17,6 +17,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 from numba.core.types import unliteral
 
 from recognizers.linking import LinkOnly
@@ -29,7 +30,7 @@ _IMPORT = re.compile(r"^from ((?:inference|recognizers)[\w.]*) import (\([^)]*\)
 
 def kernel(function: Function) -> Function:
     """Compile a function that only kernels call. It cannot allocate or assign slices."""
-    return _compile(function, _nrt=False, no_cpython_wrapper=True, cache=False, pipeline_class=LinkOnly)
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, is_cached=False, pipeline_class=LinkOnly)
 
 
 def entry(function: Function) -> Function:
@@ -42,17 +43,15 @@ def allocating(function: Function) -> Function:
     return _compile(function)
 
 
-def _compile(function: Function, cache: bool = True, **options: Any) -> Function:
-    locators, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, f"{__name__}.Locator"
-    try:
-        compiler = numba.njit(cache=cache, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-        dispatcher = compiler(function)
-    finally:
-        numba.config.CACHE_LOCATOR_CLASSES = locators
-    if not numba.config.DISABLE_JIT:
-        # Otherwise numba compiles a function anew for each constant that a kernel passes it.
-        find = dispatcher.get_call_template
-        dispatcher.get_call_template = lambda types, named: find([unliteral(t) for t in types], named)
+def _compile(function: Function, is_cached: bool = True, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    if is_cached:
+        dispatcher._cache = _Cache(function)
+    # Otherwise numba compiles a function anew for each constant that a kernel passes it.
+    find = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, named: find([unliteral(t) for t in types], named)
     return cast(Function, dispatcher)
 
 
@@ -94,13 +93,13 @@ def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory()
 
 
-class Locator(caching._CacheLocator):
+class _Locator(caching._CacheLocator):
     def __init__(self, function: Callable[..., Any], file: str) -> None:
         self._py_file = file
         self._module = function.__module__
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any], file: str) -> "Locator":
+    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
         return cls(function, file)
 
     def get_cache_path(self) -> str:
@@ -111,6 +110,20 @@ class Locator(caching._CacheLocator):
 
     def get_disambiguator(self) -> str:
         return numba.__version__
+
+
+class _Storage(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _Storage
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """As numba's, but without first importing the whole compiler, which takes 0.2 s."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class _Announcer(event.Listener):

@@ -12,7 +12,7 @@ from dsl.lowering.assembly import Assembler, Code
 from dsl.lowering.lines import Line, Plan, plan_production
 from dsl.lowering.moves import Move, derive_edits, derive_moves
 from dsl.lowering.reach import Reach
-from dsl.lowering.roles import Roles
+from dsl.lowering.roles import Roles, counts_with
 from dsl.lowering.slots import NodeLayout, assign_slots
 from dsl.program import Program
 from inference import codes, tables
@@ -148,6 +148,7 @@ class _Lowering:
             "is_counting": line in roles.counting,
             "is_geometric": line in roles.geometric,
             "is_loose": any(roles.drivers.get(each, each) in roles.loose for each in (line, *counts)),
+            "is_stepwise": counts_with(line, set(line.indices)),
             "driver": _number(roles.drivers.get(line)),
             "symbol": self.symbols[line.name] if is_child else -1,
             "parameter_cells": child.parameter_cells,

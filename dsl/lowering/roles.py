@@ -54,7 +54,7 @@ class Roles:
             lines = [line for line in plan.lines if indices.intersection(line.indices)]
             if any(line.is_layout for line in lines):
                 continue
-            if any(_counts_with(line, indices) for line in lines):
+            if any(counts_with(line, indices) for line in lines):
                 self.lattice.add(driver)
             elif all(len(line.indices) == 1 and not _is_nested(line, reach) for line in lines):
                 self.loose.add(driver)  # simple items, each placed with no regard to its index
@@ -64,7 +64,7 @@ def _is_nested(line: Line, reach: Reach) -> bool:
     return line.kind == codes.CHILD and reach.has_loops(line.name)
 
 
-def _counts_with(line: Line, indices: set[str]) -> bool:
+def counts_with(line: Line, indices: set[str]) -> bool:
     """Whether a line uses one of the indices as a number, and not only as a bare subscript."""
     parts = [part for output in filter(None, line.outputs) for part in walk(output)]
     subscripts = [index for part in parts if isinstance(part, Subscript) for index in part.indices]

@@ -77,6 +77,8 @@ def _set_box(m: Machine, node: int, box: Box) -> int:
 def anchor_of(m: Machine, terminal: int) -> tuple[Box, float]:
     """Where a fit should keep a terminal, and the evidence at stake; none if it may go anywhere."""
     painted, match = box_at(m, terminal + at.PAINTED_BOX), whole(m, terminal + at.MATCH) - 1
+    if m.state.is_sliding and terminal != m.state.pulled:
+        return painted, 0.0
     if m.state.is_pinning:
         return painted, _PINNED * max(real(m, terminal + at.KEPT_EVIDENCE), 0.0)
     if match >= 0:

@@ -6,14 +6,17 @@ from inference import codes
 from inference import offsets as at
 from inference.chain import count_sites, run_chain
 from inference.sampler import Sampler
-from inference.search.building import rebuild
+from inference.search.building import Steps, rebuild
 from inference.search.matching import find_present
 from inference.tables import Tables
 from recognizers.evidence.scene import BOX, EVIDENCE, TERMINAL, Scene
 
 _WORTHLESS = 1.0  # nats
-_WEAK = 0.3  # of the typical candidate's evidence
+_WEAK = 0.6  # of the typical candidate's evidence
 _LEAST_SHARE = 0.1  # of its due, for a move that is never accepted
+_LOCAL_WORK = 50  # cells written by a move of one terminal
+_SLIDES = 3
+_PATIENCE, _PATIENCE_A_NODE = 50_000, 1500  # work on the leftover candidates without a gain
 _RETRIED = 4  # candidates that an earlier try left unexplained, in one shake
 _CANDIDATES_A_CALL = 500  # Ctrl-C is heard between calls
 _NODE_STEPS_A_CALL = 20_000_000
@@ -35,21 +38,29 @@ class Builder:
         evidence = self.candidates[:, EVIDENCE]
         self.typical = float(evidence @ evidence / evidence.sum()) if len(evidence) else 0.0
         self._is_strong = evidence >= _WEAK * self.typical
+        self.strong_count = int(self._is_strong.sum())
         self._sites = np.zeros(len(tables.moves), np.int64)
         self._style = 0
+        # Rows that each have a position of their own are moved one by one.
+        self._is_rigid = bool(tables.lines["is_stepwise"].any())
 
     @property
     def _rng(self) -> np.random.Generator:
         return self.sampler.machine.rng
 
     def build(self, rng: np.random.Generator, style: int) -> None:
-        """A new word, from the strong candidates and then from those that are left."""
+        """A new word, from the strong candidates and then from those that are left, which come best first."""
         self.sampler.reseed(rng)
         self._style = style
         order = self._order(self._is_strong)
         self.sampler.grow_sparse(int(self.candidates[order[0], TERMINAL]) if len(order) else -1)
-        self._recruit(order)
-        self._recruit(self._order(~self.has(self.candidates)), wide_pulls=3)
+        self._rebuild(order, Steps())
+        is_missing = ~self.has(self.candidates)
+        rest = np.concatenate(
+            [self._order(is_missing & self._is_strong), np.flatnonzero(is_missing & ~self._is_strong)]
+        )
+        patience = _PATIENCE + _PATIENCE_A_NODE * int(self.sampler.machine.wholes[at.NODES])
+        self._rebuild(rest, Steps(patience=patience, finishes=True, wide_pulls=3))
         self.climb(1)
 
     def shake(self) -> None:
@@ -59,13 +70,14 @@ class Builder:
             self._anneal()
         elif chance < 0.8 or was_explained[self._is_strong].all():
             cuts = int(2 ** (4 * self._rng.random() ** 2))
-            rebuild(self.sampler.machine, cuts, np.zeros(0, np.int64), 0.0, -1)
+            self._rebuild(np.zeros(0, np.int64), Steps(cuts=cuts))
         else:
             daring = self.typical
         is_missing = ~self.has(self.candidates)
         is_retried = self._is_strong & is_missing & ~was_explained
         is_retried &= self._rng.random(len(is_missing)) * is_retried.sum() < _RETRIED
-        self._recruit(self._order(is_retried | (is_missing & was_explained)), daring, wide_pulls=1)
+        steps = Steps(slides=_SLIDES * self._is_rigid, daring=daring, finishes=True, wide_pulls=1)
+        self._rebuild(self._order(is_retried | (is_missing & was_explained)), steps)
         self.climb(1)
 
     def climb(self, sweeps: float) -> None:
@@ -83,19 +95,25 @@ class Builder:
         return float((strong[self.has(strong), EVIDENCE].sum() + 1) / (strong[:, EVIDENCE].sum() + 1))
 
     def remix(self) -> int:
-        """Try each move as often as it has places, or less if it keeps failing. Returns a sweep's steps."""
+        """Try each move as often as it has places; less if it costs much or keeps failing.
+
+        Returns the number of steps in a sweep.
+        """
         mix, moves = self.sampler.machine.mix, self.sampler.machine.moves
         count_sites(self.sampler.machine, self._sites)
-        acceptance = (moves["accepted"] + 0.2) / (moves["proposed"] + 2)
-        ends = np.cumsum((self._sites + 0.2) * np.clip(10 * acceptance, _LEAST_SHARE, 1))
-        mix[:] = np.searchsorted(ends, (np.arange(len(mix)) + 0.5) * (ends[-1] / len(mix)))
+        tries = moves["proposed"] + 2
+        worth = np.clip(10 * (moves["accepted"] + 0.2) / tries, _LEAST_SHARE, 1)
+        ends = np.cumsum(
+            (self._sites + 0.2) * worth / np.sqrt(np.maximum(moves["work"] / tries / _LOCAL_WORK, 1))
+        )
+        mix[:] = np.searchsorted(ends, (np.arange(len(mix)) + self._rng.random()) * (ends[-1] / len(mix)))
         return max(int(ends[-1]), 200)
 
-    def _recruit(self, order: np.ndarray, daring: float = 0.0, wide_pulls: int = -1) -> None:
+    def _rebuild(self, order: np.ndarray, steps: Steps) -> None:
         while len(order) > _CANDIDATES_A_CALL:
-            rebuild(self.sampler.machine, 0, order[:_CANDIDATES_A_CALL], daring, -1)
-            order, daring = order[_CANDIDATES_A_CALL:], 0.0
-        rebuild(self.sampler.machine, 0, order, daring, wide_pulls)
+            rebuild(self.sampler.machine, order[:_CANDIDATES_A_CALL], steps._replace(finishes=False))
+            order, steps = order[_CANDIDATES_A_CALL:], steps._replace(daring=0.0, slides=0)
+        rebuild(self.sampler.machine, order, steps)
 
     def _order(self, is_chosen: np.ndarray) -> np.ndarray:
         """Each style of order suits some grammars, and chains that agree across styles are seldom wrong."""

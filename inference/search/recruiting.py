@@ -39,18 +39,22 @@ _MOST_EDITS = 6  # for one candidate
 
 
 @kernel
-def recruit(m: Machine, order: np.ndarray, allows_loose: bool, daring: float) -> None:
-    """Explain the candidates in `order`. The first edit may lower the score by `daring`."""
+def recruit(m: Machine, order: np.ndarray, allows_loose: bool, daring: float, patience: int) -> None:
+    """Explain the candidates in `order`, until `patience` work has gone by without a gain.
+
+    The first edit may lower the score by `daring`.
+    """
+    last_gain = m.state.work
     for candidate in order:
+        before, goes_on = score(m), m.state.work < last_gain + patience
         for _ in range(_MOST_EDITS):
-            is_done = is_explained(m, candidate)
+            goes_on = goes_on and not is_explained(m, candidate)
             commit(m)
-            if is_done:
-                break
-            is_done, daring = not _explain(m, candidate, allows_loose, daring), 0.0
-            commit(m)
-            if is_done:
-                break
+            if goes_on:
+                goes_on, daring = _explain(m, candidate, allows_loose, daring), 0.0
+                commit(m)
+        if score(m) > before:
+            last_gain = m.state.work
 
 
 @kernel

@@ -15,7 +15,8 @@ _POLISH_WORK = 150_000
 _MOST_CHAINS = 30
 _COMPLETE = 0.9  # the share of the strong candidates' evidence that leaves little to look for
 _WITNESSES = 4  # the chains that must find a word again if it explains less
-_MOST_WORK = 7_000_000
+_MOST_WORK = 8_000_000
+_MOST_WORK_A_CANDIDATE = 160_000
 _MOST_WORK_IN_BUILDS = 3  # for a large word
 _PATIENCE = 5  # shakes without a gain, after which a chain stops
 _GAIN = 2.0  # less than this is polish, not progress
@@ -50,55 +51,90 @@ def search(
     sampler.grow_sparse(-1)  # "nothing here", or as near as the grammar allows
     builder.climb(1)
     plainest = _word(builder)
-    best, agreed, traces = _run_chains(builder, rng, effort)
-    sampler.restore(best.memory)
+    chains = _Chains(builder, rng, effort)
+    chains.run()
+    sampler.restore(chains.best.memory)
     enough = state.work + _POLISH_WORK * effort
     builder.climb(2 * effort)
-    while state.work < enough and len(best.addresses):
+    while state.work < enough and len(chains.best.addresses):
         builder.climb(4)
     if sampler.score < plainest.score:
         sampler.restore(plainest.memory)
     best = _word(builder)
     support = _survey(builder, best)
-    return Found(best.memory, best.score, support, agreed, tuple(map(tuple, traces)), sampler.machine.moves)
+    return Found(
+        best.memory,
+        best.score,
+        support,
+        chains.witnesses > 0,
+        tuple(map(tuple, chains.traces)),
+        sampler.machine.moves,
+    )
 
 
-def _run_chains(
-    builder: Builder, rng: np.random.Generator, effort: float
-) -> tuple[_Word, bool, list[list[float]]]:
-    """The best word, whether another chain found it too, and each chain's scores."""
-    sampler, state = builder.sampler, builder.sampler.state
-    best, witnesses, is_complete, budget = None, 0, False, 0.0
-    traces: list[list[float]] = []
-    while True:
-        builder.build(rng.spawn(1)[0], len(traces))
-        budget = budget or effort * max(_MOST_WORK, _MOST_WORK_IN_BUILDS * state.work)
-        traces.append([sampler.score])
-        if len(traces) > 2 or effort > 1:  # two quick chains settle a clear picture
-            traces[-1] += _improve(builder, _PATIENCE * effort, budget)
-        word = _word(builder)
-        is_same = best is not None and _agree(builder, word, best)
-        witnesses += is_same
-        if best is None or word.score > best.score:
-            best, witnesses, is_complete = word, witnesses * is_same, builder.explained_share() > _COMPLETE
-        is_sure = witnesses >= (1 if is_complete else _WITNESSES) and state.work > _LEAST_WORK * effort**2
-        if is_sure or state.work > budget or len(traces) >= _MOST_CHAINS * effort:
-            return best, witnesses > 0, traces
+class _Chains:
+    """Two quick chains settle a clear picture. Otherwise the better is improved, and more are run."""
 
+    def __init__(self, builder: Builder, rng: np.random.Generator, effort: float) -> None:
+        self._builder, self._rng, self._effort = builder, rng, effort
+        self._budget = effort * max(_MOST_WORK, _MOST_WORK_A_CANDIDATE * builder.strong_count)
+        self.traces: list[list[float]] = []
+        self.witnesses = 0  # the other chains that found the best word too
+        self._build()
+        self.best, self._trace = _word(builder), self.traces[0]
+        self._is_complete = builder.explained_share() > _COMPLETE
 
-def _improve(builder: Builder, patience: float, budget: float) -> list[float]:
-    """Shake the word for as long as that gains. Returns its score after each shake."""
-    sampler, trace, idle = builder.sampler, [], 0
-    best, best_score = sampler.memory.copy(), sampler.score
-    while idle < patience and sampler.state.work < budget:
-        builder.shake()
-        idle = 0 if sampler.score > best_score + _GAIN else idle + 1
-        if sampler.score > best_score:
-            best, best_score = sampler.memory.copy(), sampler.score
-        else:
-            sampler.restore(best)
-        trace.append(best_score)
-    return trace
+    def run(self) -> None:
+        self._budget = max(self._budget, self._effort * _MOST_WORK_IN_BUILDS * self._work)
+        if self._may_go_on:
+            self._build()
+            self._compare()
+        if self._may_go_on:
+            self._builder.sampler.restore(self.best.memory)
+            self._improve(self._trace)
+            before, self.best = self.best, _word(self._builder)
+            self.witnesses *= _agree(self._builder, self.best, before)
+            self._is_complete = self._builder.explained_share() > _COMPLETE
+        while self._may_go_on:
+            self._build()
+            self._improve(self.traces[-1])
+            self._compare()
+
+    @property
+    def _work(self) -> int:
+        return int(self._builder.sampler.state.work)
+
+    @property
+    def _may_go_on(self) -> bool:
+        is_sure = self.witnesses >= (1 if self._is_complete else _WITNESSES)
+        if is_sure and self._work > _LEAST_WORK * self._effort**3:
+            return False
+        return self._work < self._budget and len(self.traces) < _MOST_CHAINS * self._effort
+
+    def _build(self) -> None:
+        self._builder.build(self._rng.spawn(1)[0], len(self.traces))
+        self.traces.append([self._builder.sampler.score])
+
+    def _compare(self) -> None:
+        word = _word(self._builder)
+        is_same = _agree(self._builder, word, self.best)
+        self.witnesses += is_same
+        if word.score > self.best.score:
+            self.best, self._trace, self.witnesses = word, self.traces[-1], self.witnesses * is_same
+            self._is_complete = self._builder.explained_share() > _COMPLETE
+
+    def _improve(self, trace: list[float]) -> None:
+        """Shake the word for as long as that gains."""
+        sampler, idle = self._builder.sampler, 0
+        best, best_score = sampler.memory.copy(), sampler.score
+        while idle < _PATIENCE * self._effort and self._work < self._budget:
+            self._builder.shake()
+            idle = 0 if sampler.score > best_score + _GAIN else idle + 1
+            if sampler.score > best_score:
+                best, best_score = sampler.memory.copy(), sampler.score
+            else:
+                sampler.restore(best)
+            trace.append(best_score)
 
 
 def _word(builder: Builder) -> _Word:

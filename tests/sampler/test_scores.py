@@ -14,7 +14,7 @@ from scipy import stats
 import dsl
 from inference.chain import run_chain
 from inference.sampler import Sampler
-from inference.search.building import rebuild
+from inference.search.building import Steps, rebuild
 
 LAWS = {
     "Uniform(-2, 5)": stats.uniform(-2, 7),
@@ -104,9 +104,10 @@ def test_the_running_score_equals_a_full_recomputation(text, seed):
     candidates = grammar.evidence.candidates(scene)
     sampler = Sampler(grammar.scopes.lowered.tables, size, np.random.default_rng(seed), scene, candidates)
     sampler.draw()
+    steps = Steps(cuts=2, slides=2, daring=5.0, finishes=True, wide_pulls=2)
     for turn in range(8):
         if turn % 2:
-            rebuild(sampler.machine, 2, np.arange(len(candidates)), 5.0, 2)
+            rebuild(sampler.machine, np.arange(len(candidates)), steps)
         run_chain(sampler.machine, 300, 0.01, False, False)
         word = grammar.scopes.reader.read(sampler.memory)
         assert sampler.log_prior == pytest.approx(grammar.log_prior(word), abs=1e-4)
@@ -136,7 +137,7 @@ def test_with_an_image_the_chain_matches_enumeration():
     candidates = grammar.evidence.candidates(scene)
     sampler = Sampler(grammar.scopes.lowered.tables, size, np.random.default_rng(0), scene, candidates)
     sampler.grow_sparse(-1)
-    rebuild(sampler.machine, 0, np.arange(len(candidates)), 9.0, -1)
+    rebuild(sampler.machine, np.arange(len(candidates)), Steps(daring=9.0))
     assert sorted(sampler.machine.aims[~np.isnan(sampler.machine.aims)]) == [1, 3]
     guided = np.flatnonzero(sampler.machine.moves["guided_end"])
     for moves in (guided, np.arange(len(sampler.machine.moves))):
