@@ -84,10 +84,10 @@ def command_cases():
         yield f"`parse {grammar}`", "up to 1, and 12 megapixels", [("parse", grammar, p) for p in photos]
     yield "`parse --report`", "the same", [("parse", "facade", p, "--report", "why.html") for p in facades]
     yield "`eval`", "2 and 20 images", [("eval", "facade", annotations(n), "--jobs", 1) for n in (2, 20)]
-    train = [("train", "facade", annotations(n), "--steps", 0, "-o", f"fitted-{n}") for n in (2, 10)]
-    yield "`train --steps 0`", "2 and 10 images", train
-    train = [("train", "facade", annotations(2), "--steps", n, "-o", f"trained-{n}") for n in (2, 20)]
-    yield "`train`", "2 and 20 steps of a network", train
+    train = [("train", "facade", annotations(n), "--keep-models", "-o", f"fitted-{n}") for n in (2, 10)]
+    yield "`train --keep-models`", "2 and 10 images", train
+    train = [("train", "facade", annotations(2), "--effort", x, "-o", f"trained-{x}") for x in (0.002, 0.02)]
+    yield "`train`", "2 images, effort 0.002 and 0.02", train
     drawings = sorted((DATA / "pictograms").rglob("*.png"))
     for number, drawing in enumerate(drawings[:8]):
         shutil.copy(drawing, f"new_{number}.png")

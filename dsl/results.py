@@ -14,6 +14,12 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom
 Polygon = tuple[tuple[float, float], ...]
 
 
+def corners_of(box: Box) -> Polygon:
+    """Clockwise from the top left."""
+    left, top, right, bottom = box
+    return (left, top), (right, top), (right, bottom), (left, bottom)
+
+
 @frozen
 class Detection:
     label: str

@@ -79,17 +79,21 @@ def _from_corners(corners: Sequence[Sequence[float]]) -> Plane:
     rightwards = sides[:, 0] / lengths
     top = int(np.argmax(rightwards - np.roll(rightwards, 2)))
     points, lengths = np.roll(points, -top, axis=0), np.roll(lengths, -top)
+    return _sized(from_unit_square(points), (lengths[:2] + lengths[2:]) / 2, _MOST_PIXELS)
+
+
+def from_unit_square(corners: ArrayLike) -> np.ndarray:
+    """The homography that takes the unit square to four corners, in order from (0, 0) by way of (1, 0)."""
     # The unit square's corner (1, 1) is a mix of the other three, and so is its image.
-    first, second, third, fourth = np.column_stack([points, np.ones(4)])
+    first, second, third, fourth = np.column_stack([np.asarray(corners), np.ones(4)])
     a, b, c = np.linalg.solve(np.column_stack([second, fourth, -first]), third)
-    matrix = np.column_stack([a * second - c * first, b * fourth - c * first, c * first])
-    return _sized(matrix, (lengths[:2] + lengths[2:]) / 2, _MOST_PIXELS)
+    return np.column_stack([a * second - c * first, b * fourth - c * first, c * first])
 
 
-def _sized(from_unit_square: np.ndarray, span: np.ndarray, most_pixels: float) -> Plane:
+def _sized(homography: np.ndarray, span: np.ndarray, most_pixels: float) -> Plane:
     shrink = min(np.sqrt(min(most_pixels, _MOST_PIXELS) / span.prod()), 16_000 / span.max(), 1)
     width, height = (max(round(float(length * shrink)), 1) for length in span)
-    return Plane(from_unit_square @ np.diag([1 / width, 1 / height, 1]), (width, height))
+    return Plane(homography @ np.diag([1 / width, 1 / height, 1]), (width, height))
 
 
 def _projected(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:

@@ -26,7 +26,6 @@ from dsl.commands.watching import add_watch, watch
 from dsl.loading import load_program
 from dsl.output.coco import Coco
 from dsl.output.formats import Done, Format, JsonLines, Text
-from dsl.output.table import Table
 from dsl.report.page import check_replaceable_report
 from recognizers.errors import InputError
 from recognizers.saving import write_whole
@@ -104,6 +103,8 @@ def _make_format(
         case "coco":
             return Coco(batch.job.label_ids, _image_ids(images, annotated) if annotated else {})
         case "csv":
+            from dsl.output.table import Table  # which loads numba
+
             # Without the mark Excel garbles other scripts; with it, some programs misread the first column.
             is_marked = bool(arguments.output) and not all(image.isascii() for image in images)
             return Table(batch.job.program, arguments.rows, is_marked)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from dsl.output.formats import Done, Format
 from dsl.output.records import Record, detection_record
-from dsl.results import Detection, Result
+from dsl.results import Detection, Result, corners_of
 
 
 class Coco(Format):
@@ -46,7 +46,7 @@ class Coco(Format):
         record = detection_record(detection)
         left, top, right, bottom = record["box"]
         width, height = round(right - left, 3), round(bottom - top, 3)
-        outline = record.get("polygon") or [(left, top), (right, top), (right, bottom), (left, bottom)]
+        outline = record.get("polygon") or corners_of(record["box"])
         return {
             "category_id": self._label_ids[detection.label],
             "bbox": [left, top, width, height],

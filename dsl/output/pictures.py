@@ -8,7 +8,7 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
-from dsl.results import Detection, Node
+from dsl.results import Detection, Node, corners_of
 from recognizers.errors import InputError
 
 _LONGEST_OVERLAY = 2048
@@ -56,8 +56,7 @@ def overlay_at(picture: Image.Image, scale: float, word: Node, label_ids: Mappin
 
 
 def _outline(thing: Node | Detection, scale: float) -> list[tuple[float, float]]:
-    left, top, right, bottom = thing.box
-    corners = thing.polygon or ((left, top), (right, top), (right, bottom), (left, bottom))
+    corners = thing.polygon or corners_of(thing.box)
     return [(x * scale - 0.5, y * scale - 0.5) for x, y in corners]  # Pillow counts from pixel centres
 
 

@@ -4,32 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dsl.results import Box, Detection, Node, Polygon
-
-_UNIT_SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
+from dsl.results import Detection, Node, Polygon, corners_of
+from recognizers.rectify import from_unit_square
 
 
 def share_of_area(node: Node, parts: Sequence[Detection]) -> float:
     """Overlaps count once. A straightened node is measured in its own plane, free of perspective."""
     if not parts:
         return 0.0
-    to_unit = _homography(node.polygon if node.polygon and len(node.polygon) == 4 else _corners(node.box))
-    boxes = np.array([_box_of_equal_area(part.polygon or _corners(part.box), to_unit) for part in parts])
+    to_unit = np.linalg.inv(from_unit_square(node.polygon or corners_of(node.box)))
+    boxes = np.array([_box_of_equal_area(part.polygon or corners_of(part.box), to_unit) for part in parts])
     return _union_area(boxes.clip(0, 1))
-
-
-def _corners(box: Box) -> Polygon:
-    left, top, right, bottom = box
-    return (left, top), (right, top), (right, bottom), (left, bottom)
-
-
-def _homography(quadrilateral: Polygon) -> np.ndarray:
-    """The matrix that takes a quadrilateral to the unit square."""
-    equations = []
-    for (x, y), (u, v) in zip(_UNIT_SQUARE, quadrilateral, strict=True):
-        equations += [(x, y, 1, 0, 0, 0, -u * x, -u * y), (0, 0, 0, x, y, 1, -v * x, -v * y)]
-    from_unit = np.linalg.solve(equations, np.ravel(quadrilateral))
-    return np.linalg.inv(np.append(from_unit, 1).reshape(3, 3))
 
 
 def _box_of_equal_area(polygon: Polygon, matrix: np.ndarray) -> np.ndarray:
