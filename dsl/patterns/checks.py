@@ -24,6 +24,7 @@ from recognizers.patterns.regions import Region, TooHard, difference
 
 Form = dict[str, float]  # coefficients by variable; the constant is under ""
 TINY = 1e-7
+MOST_WORK = 10_000  # after which a pattern of very many variables is given the benefit of the doubt
 ANY_ROWS = [0.01 * 1.3**power for power in range(45)] + [row + 0.5 for row in range(60)]
 
 
@@ -47,6 +48,7 @@ class _Checker:
         )
         self.first: tuple[Band, Form] | None = None
         self.found: list[Diagnostic] = []
+        self.work = 0
 
     def diagnostics(self) -> list[Diagnostic]:
         are = self.are
@@ -67,6 +69,9 @@ class _Checker:
         """Whether the form can lie in the range; if `keep`, it does from now on."""
         terms = dict(form)
         constant = terms.pop("", 0.0)
+        if (work := self.work + len(terms) * len(self.are.variables)) > MOST_WORK:
+            raise TooHard
+        self.work = work
         if not any(terms.values()):
             return low - TINY <= constant <= high + TINY
         region = self.region and self.region.meeting([(terms, low - constant, high - constant)])

@@ -11,7 +11,7 @@ import numpy as np
 from recognizers.jit import entry, kernel
 from recognizers.patterns.poses import LOG_STRETCH, LOG_UNIT, RIGID, SHEAR, TILT, X, Y
 
-SETTLED = 0.04  # pixels that points may still move when alignment stops
+SETTLED = 0.05  # pixels that points may still move when alignment stops
 LONGEST_STEP = 2.0  # pixels
 SQUARENESS = 0.1  # pull of stretch, tilt and shear towards none, for each point
 
@@ -23,16 +23,24 @@ def _axes(pose: np.ndarray) -> tuple[float, float, float, float]:
     return across, down, math.cos(pose[TILT]), math.sin(pose[TILT])
 
 
+Spot = tuple[bool, np.uint32, np.uint32, np.uint32, np.uint32, float, float]
+
+
 @kernel
-def _look(maps: np.ndarray, symbol: int, x: float, y: float) -> tuple[float, float, float]:
-    """A probability between pixel centres, and its slopes; -1 outside the maps."""
+def _spot(maps: np.ndarray, x: float, y: float) -> Spot:
+    """Whether a point is on the maps, the pixels around it (unsigned, for speed), and its place between."""
     height, width = maps.shape[1], maps.shape[2]
-    if not (0 <= x <= width and 0 <= y <= height):
-        return -1.0, 0.0, 0.0
-    x, y = max(x - 0.5, 0.0), max(y - 0.5, 0.0)
+    inside = 0 <= x <= width and 0 <= y <= height
+    x, y = (max(x - 0.5, 0.0), max(y - 0.5, 0.0)) if inside else (0.0, 0.0)
     left, top = int(x), int(y)
     right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
-    x, y = x - left, y - top
+    return inside, np.uint32(left), np.uint32(top), np.uint32(right), np.uint32(bottom), x - left, y - top
+
+
+@kernel
+def _look(maps: np.ndarray, symbol: int, spot: Spot) -> tuple[float, float, float]:
+    """A probability between pixel centres, and its slopes."""
+    _, left, top, right, bottom, x, y = spot
     upper_slope = maps[symbol, top, right] - maps[symbol, top, left]
     lower_slope = maps[symbol, bottom, right] - maps[symbol, bottom, left]
     upper, lower = maps[symbol, top, left] + x * upper_slope, maps[symbol, bottom, left] + x * lower_slope
@@ -40,7 +48,7 @@ def _look(maps: np.ndarray, symbol: int, x: float, y: float) -> tuple[float, flo
 
 
 @kernel
-def solve_in_place(system: np.ndarray, size: int) -> None:
+def _solve(system: np.ndarray, size: int) -> None:
     """Gauss-Jordan on a positive definite system; the right side, in column `size`, becomes the answer."""
     for pivot in range(size):
         inverse = 1 / system[pivot, pivot]
@@ -83,10 +91,9 @@ def align(
                 own_x += places[point, 0, free - RIGID + 1] * pose[free]
                 own_y += places[point, 1, free - RIGID + 1] * pose[free]
             x, y = across * own_x + pose[SHEAR] * down * own_y, down * own_y
-            seen, slope_x, slope_y = _look(
-                maps, symbols[point], pose[X] + cos * x - sin * y, pose[Y] + sin * x + cos * y
-            )
-            if abs(slope_x) + abs(slope_y) < 0.03:
+            spot = _spot(maps, pose[X] + cos * x - sin * y, pose[Y] + sin * x + cos * y)
+            seen, slope_x, slope_y = _look(maps, symbols[point], spot)
+            if not spot[0] or abs(slope_x) + abs(slope_y) < 0.05:
                 continue
             reach = max(reach, abs(x), abs(y))
             along, normal = cos * slope_x + sin * slope_y, cos * slope_y - sin * slope_x
@@ -98,8 +105,9 @@ def align(
                 slopes[free] += normal * down * places[point, 1, free - RIGID + 1]
             slopes[size] = wanted[point] - seen
             for row in range(size):
-                for column in range(size + 1):
-                    system[row, column] += slopes[row] * slopes[column]
+                slope = slopes[row]
+                for column in range(row, size + 1):
+                    system[row, column] += slope * slopes[column]
         if _step(system, limits, pose, reach, SQUARENESS * len(symbols)) < SETTLED:
             return
 
@@ -110,6 +118,8 @@ def _step(system: np.ndarray, limits: np.ndarray, pose: np.ndarray, reach: float
     size = len(pose)
     levers = system[size]
     for part in range(size):
+        for earlier in range(part):
+            system[part, earlier] = system[earlier, part]
         levers[part] = 1.0 if part <= Y else reach if part < RIGID else math.exp(pose[LOG_UNIT])
         system[part, part] += 0.1 * levers[part] ** 2
         if LOG_STRETCH <= part <= SHEAR:
@@ -117,7 +127,7 @@ def _step(system: np.ndarray, limits: np.ndarray, pose: np.ndarray, reach: float
             system[part, size] -= squareness * pose[part]
         if abs(pose[part]) >= limits[part] and pose[part] * system[part, size] >= 0:
             system[part, part] *= 1e6
-    solve_in_place(system, size)
+    _solve(system, size)
     moved = 0.0
     for part in range(size):
         moved = max(moved, abs(system[part, size]) * levers[part])
@@ -137,7 +147,6 @@ def observe(maps: np.ndarray, pose: np.ndarray, width: float, height: float, see
         y = down * height * ((row + 0.5) / rows - 0.5)
         for column in range(columns):
             x = across * width * ((column + 0.5) / columns - 0.5) + pose[SHEAR] * y
+            spot = _spot(maps, pose[X] + cos * x - sin * y, pose[Y] + sin * x + cos * y)
             for symbol in range(len(seen)):
-                seen[symbol, row, column] = _look(
-                    maps, symbol, pose[X] + cos * x - sin * y, pose[Y] + sin * x + cos * y
-                )[0]
+                seen[symbol, row, column] = _look(maps, symbol, spot)[0] if spot[0] else -1.0

@@ -51,7 +51,10 @@ class Palette:
         # One terminal is not where the reference has it: trust the others.
         rests = [np.arange(len(which)) != left_out for left_out in range(len(which))]
         lights = [self._fitted(shown[rest], self.rgb[which[rest]]) for rest in rests]
-        errors = [np.abs(shown - each.gain * self.rgb[which] - each.haze)[rest].sum() for each, rest in zip(lights, rests, strict=True)]
+        errors = [
+            np.abs(shown - each.gain * self.rgb[which] - each.haze)[rest].sum()
+            for each, rest in zip(lights, rests, strict=True)
+        ]
         return lights[int(np.argmin(errors))]
 
     @staticmethod

@@ -1,83 +1,128 @@
-"""How far a labelled candidate is from a reference picture: Levenshtein by rows and by columns."""
+"""How far a labelled candidate is from a reference picture: Levenshtein by rows and by columns.
+
+The cost of reading a seen cell as a reference's is the dot product of their two vectors, at most 1. For
+plain symbols that is the usual 0 or 1. It also serves soft ones, and a whole book of patterns at once.
+"""
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from recognizers.jit import entry
 from recognizers.patterns.expressions import ANY
 
 BAND = 2  # cells by which a row may be shifted
-DOUBTFUL = 0.1  # a symbol this improbable costs a whole edit
+SURE, DOUBTFUL = 0.55, 0.1  # a colour this probable costs nothing, and this improbable a whole edit
+BLUR = 0.9  # cells; a network draws edges about this softly
+DOUBT = 0.25  # the cost of a cell that a network may well call background: it may only be hidden
 
 
 class Comparison(NamedTuple):
     error: float  # edits over the reference's cells other than `_`
     area_error: float  # the same, for the worst stretch of rows that are each beyond the tolerance
-    hidden: float  # the share of those cells that lie outside the image
-    worst: float  # the error of the terminal that is least seen
+    hidden: float  # the share of those cells that lie outside the image, or are in doubt
+    worst: float  # the share of its cells in which the least seen terminal is missing
+
+
+def expectations(cells: np.ndarray, terminals: int, soft: bool) -> np.ndarray:
+    """A reference's vectors: each terminal's share, the sum of their squares, and 1; zeros for `_`."""
+    vectors = np.zeros((*cells.shape, terminals + 2), np.float32)
+    counted = cells != ANY
+    vectors[counted, cells[counted]] = 1
+    if soft:
+        vectors = cv2.GaussianBlur(vectors, (0, 0), BLUR)
+        vectors *= (counted / (vectors.sum(2) + 1e-9))[..., None]
+    vectors[..., -2], vectors[..., -1] = (vectors**2).sum(2), counted
+    return vectors
+
+
+def readings(seen: np.ndarray, unseen: float, soft: bool) -> np.ndarray:
+    """A candidate's vectors, from `seen[terminal, row, column]`. Outside the image a cell costs `unseen`."""
+    vectors = np.zeros((*seen.shape[1:], len(seen) + 2), np.float32)
+    _read(seen.reshape(len(seen), -1), float(unseen), soft, vectors.reshape(-1, len(seen) + 2))
+    return vectors
 
 
 @entry
-def levenshtein(reference: np.ndarray, costs: np.ndarray, band: int, row: np.ndarray) -> float:
-    """The least cost of editing a string into `reference`, straying at most `band` from the diagonal.
-
-    `costs[symbol, position]` is that of reading the symbol there; `row` is room for one more than that.
-    """
-    length = costs.shape[1]
-    for position in range(length + 1):
-        row[position] = position if position <= band else np.inf
-    for done in range(1, len(reference) + 1):
-        symbol, first = reference[done - 1], max(1, done - band)
-        if first > length + 1:
-            return np.inf
-        diagonal = row[first - 1]
-        row[first - 1] = done if done <= band else np.inf
-        for position in range(first, min(length, done + band) + 1):
-            read = diagonal if symbol == ANY else diagonal + costs[symbol, position - 1]
-            diagonal = row[position]
-            row[position] = min(read, diagonal + 1, row[position - 1] + 1)
-    return row[length]
+def _read(seen: np.ndarray, unseen: float, soft: bool, vectors: np.ndarray) -> None:
+    terminals = len(seen)
+    for cell in range(len(vectors)):
+        if seen[0, cell] < 0:
+            vectors[cell, terminals + 1] = unseen
+        elif soft:  # the squared distance between the probabilities, with the background's left out
+            shown = square = 0.0
+            for symbol in range(terminals):
+                shown, square = shown + seen[symbol, cell], square + seen[symbol, cell] ** 2
+            for symbol in range(terminals):
+                vectors[cell, symbol] = -2 * shown * seen[symbol, cell]
+            vectors[cell, terminals] = shown**2
+            vectors[cell, terminals + 1] = square + DOUBT * min(1.0, 3 * (1 - shown))
+        else:
+            for symbol in range(terminals):
+                vectors[cell, symbol] = min(max((SURE - seen[symbol, cell]) / (SURE - DOUBTFUL), 0.0), 1.0)
 
 
-@entry
-def _row_distances(cells: np.ndarray, costs: np.ndarray, room: np.ndarray, distances: np.ndarray) -> None:
-    for row in range(len(cells)):
-        distances[row] = levenshtein(cells[row], costs[row], BAND, room)
-
-
-def substitutions(seen: np.ndarray, unseen: float, sure: float) -> np.ndarray:
-    """The cost of reading each terminal in each cell, from its probability there."""
-    return np.where(seen < 0, np.float32(unseen), ((sure - seen) / (sure - DOUBTFUL)).clip(0, 1))
-
-
-def own_costs(cells: np.ndarray, costs: np.ndarray) -> np.ndarray:
+def own_costs(cells: np.ndarray, read: np.ndarray) -> np.ndarray:
     """The cost of each cell other than `_`, read in place."""
-    rows, columns = np.nonzero(cells != ANY)
-    return costs[cells[rows, columns], rows, columns]
+    counted = np.flatnonzero(cells != ANY)
+    flat = read.reshape(cells.size, -1)
+    return np.minimum(flat[counted, cells.ravel()[counted]] + flat[counted, -2] + flat[counted, -1], 1)
 
 
-def compare(cells: np.ndarray, seen: np.ndarray, tolerated: float, sure: float) -> Comparison:
-    """What lies outside the image says nothing either way: it costs just what is tolerated."""
-    costs, counted = substitutions(seen, tolerated, sure), cells != ANY
-    room = np.empty(max(cells.shape) + 1)
-    by_row, by_column = np.empty(cells.shape[0]), np.empty(cells.shape[1])
-    _row_distances(cells, np.ascontiguousarray(costs.transpose(1, 0, 2)), room, by_row)
-    _row_distances(
-        np.ascontiguousarray(cells.T), np.ascontiguousarray(costs.transpose(2, 0, 1)), room, by_column
+@entry
+def levenshtein(
+    expected: np.ndarray, read: np.ndarray, band: int, row: np.ndarray, distances: np.ndarray
+) -> None:
+    """For each line, the least cost of edits that stray at most `band` from the diagonal.
+
+    `row` is room for one number more than a line of `read` has cells.
+    """
+    length = read.shape[1]
+    for line in range(len(distances)):
+        for position in range(length + 1):
+            row[position] = position if position <= band else np.inf
+        for done in range(1, expected.shape[1] + 1):
+            first = min(max(1, done - band), length + 1)
+            diagonal = row[first - 1]
+            row[first - 1] = done if done <= band else np.inf
+            for position in range(first, min(length, done + band) + 1):
+                cost = np.float32(0)
+                for part in range(read.shape[2]):
+                    cost += expected[line, done - 1, part] * read[line, position - 1, part]
+                substituted, diagonal = diagonal + min(cost, np.float32(1)), row[position]
+                row[position] = min(substituted, diagonal + 1, row[position - 1] + 1)
+        distances[line] = row[length]
+
+
+def _distances(expected: np.ndarray, read: np.ndarray) -> np.ndarray:
+    distances = np.empty(len(read))
+    levenshtein(
+        np.ascontiguousarray(expected),
+        np.ascontiguousarray(read),
+        BAND,
+        np.empty(read.shape[1] + 1),
+        distances,
     )
+    return distances.clip(0)
+
+
+def compare(
+    cells: np.ndarray, expected: np.ndarray, seen: np.ndarray, tolerated: float, soft: bool
+) -> Comparison:
+    """What lies outside the image says nothing either way: it costs just what is tolerated."""
+    read, counted = readings(seen, tolerated, soft), cells != ANY
+    by_row, by_column = _distances(expected, read), _distances(expected.swapaxes(0, 1), read.swapaxes(0, 1))
     symbols, total = cells[counted], max(1, int(counted.sum()))
     bad = by_row > tolerated * counted.sum(1)
     area = np.bincount(np.cumsum(~bad), by_row * bad).max()
-    shares = np.bincount(symbols)
-    each = np.bincount(symbols, own_costs(cells, costs)) / np.maximum(shares, 0.03 * total)
+    shares, under = np.bincount(symbols), seen[:, counted]
+    shown, own = under.sum(0), under[symbols, np.arange(len(symbols))]
+    missing = (own >= 0) & (own < 0.25 * (shown if soft else 1))
+    worst = (np.bincount(symbols, missing) / np.maximum(shares, 0.05 * total)).max(initial=0)
     if np.count_nonzero(shares) == 1 and not counted.all():
         # A shape of one terminal is nothing but its outline, so it must not go on into `_`.
-        each = np.append(each, 2 * seen[symbols[0]][~counted].clip(0).mean())
+        worst = max(worst, 2 * seen[symbols[0]][~counted].clip(0).mean())
+    hidden = (1 - shown.clip(0)).sum() if soft else (shown < 0).sum()
     error = (by_row.sum() + by_column.sum()) / 2
-    return Comparison(
-        float(error / total),
-        float(area / total),
-        float((seen[0][counted] < 0).sum() / total),
-        float(each.max(initial=0)),
-    )
+    return Comparison(float(error / total), float(area / total), float(hidden / total), float(worst))

@@ -13,6 +13,7 @@ from typing import Any
 from attrs import field, frozen
 
 ANY = -1  # the symbol `_`; terminals are numbered from 0
+LEAST_UNIT = 0.125  # pixels
 DEEPEST = 100  # operations between `row` and an exponent
 Number = Any  # an int or a Fraction wherever that is exact, else a float
 Scope = tuple[int, ...]  # the repetitions around something, outermost first
@@ -143,6 +144,18 @@ class Are:
     @property
     def is_curved(self) -> bool:
         return any(isinstance(part, Band) and part.is_curved for part in walk(self.head))
+
+    @property
+    def least_unit(self) -> float:
+        """Where sizes are free, a fixed length must not round away: plain red is no word of stripes."""
+        parts = list(walk(self.head))
+        lengths = [p.length for p in parts if isinstance(p, Run)] + [
+            p.height for p in parts if isinstance(p, Band)
+        ]
+        fixed = [float(each.at(0)[0]) for each in lengths if not each.terms and not each.is_curved]
+        if all(variable.options for variable in self.variables.values()) or not any(fixed):
+            return LEAST_UNIT
+        return 1 / max(min(filter(None, fixed)), 0.25)
 
     @property
     def unit_range(self) -> tuple[float, float]:

@@ -52,13 +52,6 @@ class Figure:
     def aspect(self) -> float:
         return math.log(self.word.width / self.word.height)
 
-    def thumbnail(self, terminals: int) -> np.ndarray:
-        """Each terminal's share of each cell of a small square."""
-        planes = [(self.cells == terminal).astype(np.float32) for terminal in range(terminals)]
-        return np.stack(
-            [cv2.resize(plane, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA) for plane in planes]
-        )
-
 
 @define(eq=False, slots=False)
 class Family:

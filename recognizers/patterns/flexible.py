@@ -14,7 +14,7 @@ import numpy as np
 from recognizers.patterns import poses
 from recognizers.patterns.alignment import observe
 from recognizers.patterns.colours import Light
-from recognizers.patterns.distances import compare, own_costs, substitutions
+from recognizers.patterns.distances import compare, expectations, own_costs, readings
 from recognizers.patterns.expressions import Are, Loop, walk
 from recognizers.patterns.labelling import LEAST_LIT_RUN, Patch, Sight
 from recognizers.patterns.matches import Match, outline_of
@@ -48,10 +48,15 @@ class Fit(NamedTuple):
         return self.cost / self.area if self.area else 1.0
 
 
-def flexible_match(sight: Sight, word: Word, changes: np.ndarray, pose: np.ndarray) -> Match | None:
-    """Start from a word with its sizes changed. It may have too few repeats until it has grown."""
+def flexible_match(
+    sight: Sight, word: Word, changes: np.ndarray, pose: np.ndarray
+) -> tuple[Match | None, int]:
+    """The match, and how many words were tried. The first may have too few repeats until it has grown."""
     first = resized(Word(unbounded(word.are), word.values), changes)
-    return _Search(sight, first, pose).match(word.are) if first else None
+    if first is None:
+        return None, 0
+    search = _Search(sight, first, pose)
+    return search.match(word.are), search.trials
 
 
 class _Search:
@@ -84,10 +89,16 @@ class _Search:
         if (word := settled(Word(are, fit.word.values))) is None:
             return None
         cells = picture(word, *grid(word, resolution(word)))
-        comparison = compare(
-            cells, self._seen(word, fit.pose, cells), self.tolerance.error, self.sight.labeller.sure
+        labeller, seen = self.sight.labeller, self._seen(word, fit.pose, cells)
+        expected = expectations(cells, labeller.count, labeller.is_soft)
+        comparison = compare(cells, expected, seen, self.tolerance.error, labeller.is_soft)
+        return Match(
+            word,
+            fit.pose,
+            comparison,
+            outline_of(cells, word.width, word.height),
+            self._patch_for(word, fit.pose).contrast,
         )
-        return Match(word, fit.pose, comparison, outline_of(cells, word.width, word.height), self._patch_for(word, fit.pose).contrast)
 
     def _has_all_its_runs(self, fit: Fit) -> bool:
         """A word whose sizes have shrunk until one terminal is left would match any plain patch."""
@@ -104,7 +115,7 @@ class _Search:
         before = self.light, self.patch, self.window
         reference = Reference.of(picture(word, *grid(word, resolution(word))), word.width, word.height)
         self.light, self.patch = self.sight.light(self._patch_for(word, pose), reference, pose), None
-        if (fit := self._fit(word, pose)).error <= self.best.error + 0.03:
+        if (fit := self._fit(word, pose)).error <= self.best.error + 0.04:
             self.best = fit
         else:
             self.light, self.patch, self.window = before
@@ -143,13 +154,13 @@ class _Search:
     def _seen(self, word: Word, pose: np.ndarray, cells: np.ndarray) -> np.ndarray:
         patch = self._patch_for(word, pose)
         seen = np.empty((len(patch.maps), *cells.shape), np.float32)
-        observe(patch.maps, patch.inner(pose), word.width, word.height, seen)
+        observe(patch.lenient, patch.inner(pose), word.width, word.height, seen)
         return seen
 
     def _fit(self, word: Word, pose: np.ndarray) -> Fit:
         self.trials += 1
         cells = picture(word, *grid(word, resolution(word)))
-        costs = own_costs(cells, substitutions(self._seen(word, pose, cells), -1.0, self.sight.labeller.sure))
+        costs = own_costs(cells, readings(self._seen(word, pose, cells), -1.0, soft=False))
         cell = math.exp(2 * pose[poses.LOG_UNIT]) * word.width * word.height / cells.size
         shown = costs[costs >= 0]
         return Fit(word, pose, cell * len(shown), cell * float(shown.sum()), cell * (len(costs) - len(shown)))
@@ -190,7 +201,18 @@ class _Search:
                     while times:
                         taken = self._take_best(iter([self._step(key, change, times, anchor)]))
                         times = 2 * times if taken else int(times > 1)
+        while self.best.word.sizes and self._take_best(self._other_units()):
+            pass
         return self.trials < MOST_TRIALS and self.best.gain(self.tolerated) > start + 0.004 * self.best.area
+
+    def _other_units(self) -> Iterator[Fit | None]:
+        """A seed may show only free lengths, and so leave the unit wrong: change it, and keep them."""
+        word = self.best.word
+        for factor in FACTORS:
+            if other := resized(word, np.array([word.values[key] for key in word.sizes]) * (1 / factor - 1)):
+                yield from (
+                    self._placed(other, anchor, factor) for anchor in ((0, -1), (0, 1), (-1, 0), (1, 0))
+                )
 
     def _keys(self) -> list[Key]:
         """The shared values, and those of the first and last repeats, where a word grows."""
@@ -258,15 +280,22 @@ class _Search:
         word = changed(self.best.word, changes)
         return self._placed(word, anchor) if word else None
 
-    def _placed(self, word: Word, anchor: Anchor) -> Fit | None:
+    def _placed(self, word: Word, anchor: Anchor, zoom: float = 1.0) -> Fit | None:
         before, pose = self.best.word, self.best.pose.copy()
         longest = max(word.width, word.height) * math.exp(pose[poses.LOG_UNIT])
         if self.trials >= MOST_TRIALS or word.height <= 0 or longest > 2 * max(self.sight.size):
             return None
         shift = (
-            np.array([anchor[0] * (before.width - word.width), anchor[1] * (before.height - word.height)]) / 2
+            np.array(
+                [
+                    anchor[0] * (before.width - zoom * word.width),
+                    anchor[1] * (before.height - zoom * word.height),
+                ]
+            )
+            / 2
         )
         pose[:2] = poses.placed(pose, shift)
+        pose[poses.LOG_UNIT] += math.log(zoom)
         return self._fit(word, pose)
 
     def _take_best(self, fits: Iterator[Fit | None]) -> bool:

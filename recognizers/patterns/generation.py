@@ -41,7 +41,7 @@ def _unit(word: Word, room: tuple[float, float], dice: Dice, largest: bool) -> f
         return 1.0 if most >= 1 else None
     low, high = word.are.unit_range
     high = min(high, most)
-    low = max(low, min(1.0, high / 2), min(high, 0.5 / min(word.width, word.height)))
+    low = max(low, word.are.least_unit, min(1.0, high / 2), min(high, 0.5 / min(word.width, word.height)))
     for attempt in range(4 * TRIES if low <= high else 0):
         unit = (
             high * 0.95**attempt
@@ -54,7 +54,7 @@ def _unit(word: Word, room: tuple[float, float], dice: Dice, largest: bool) -> f
             step = UNITS_STEP if fixed_height(word.are.head) is None else 1 / word.height
             unit = math.floor(unit / step + TINY) * step or step
         if (
-            unit <= high + TINY
+            word.are.least_unit - TINY <= unit <= high + TINY
             and rounded(word.width * unit)
             and rounded(word.height * unit)
             and word.is_valid(unit)
@@ -66,6 +66,7 @@ def _unit(word: Word, room: tuple[float, float], dice: Dice, largest: bool) -> f
 class _Drawing:
     def __init__(self, word: Word, unit: float, room: tuple[float, float], dice: Dice) -> None:
         self.word, self.unit, self.dice = word, unit, dice
+        self.forced: set[str] = set()  # variables of repeats that the width of the word leaves no choice
         self.room = room[0] / unit, room[1] / unit
 
     def drawn(self) -> Word:
@@ -78,7 +79,9 @@ class _Drawing:
                 self._redraw((name, ()))
         done: set[Key] = set()
         while len(done) < MOST_REDRAWN and (
-            keys := [key for key in self.word.used if key[1] and key not in done]
+            keys := [
+                key for key in self.word.used if key[1] and key not in done and key[0] not in self.forced
+            ]
         ):
             done.add(keys[0])
             self._redraw(keys[0])
@@ -93,6 +96,7 @@ class _Drawing:
         else:
             low, high = self._count_range(key) if variable.is_count else self._size_range(key)
             if high - low < TINY:
+                self.forced.update([key[0]] if key[1] else [])
                 return
             if variable.is_whole:
                 draw = lambda: self.dice.whole(math.ceil(low - TINY), math.floor(high + TINY))  # noqa: E731

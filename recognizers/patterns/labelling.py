@@ -24,7 +24,6 @@ from recognizers.patterns.scanning import BACKGROUND
 MOST_PIXELS = {True: 13_000_000, False: 3_200_000}  # scanned, with a network and without
 SMALLEST_LEVEL = 40  # pixels along the longer side
 FAINTEST = -1.2  # log-odds at which coarse labelling still names a terminal
-SURE = {True: 0.9, False: 0.55}  # a terminal this probable costs no edit, with a network and without
 LEAST_LIT_RUN = 2.5  # pixels; thinner runs are too easily met by chance to be allowed other light
 
 
@@ -44,6 +43,7 @@ class Patch(NamedTuple):
     left: float
     top: float
     contrast: float
+    lenient: np.ndarray  # the maps that errors are read from
 
     def inner(self, pose: np.ndarray) -> np.ndarray:
         return poses.zoomed(pose, self.zoom, -self.left * self.zoom, -self.top * self.zoom)
@@ -91,7 +91,7 @@ class Labeller:
             from recognizers.evidence.prepare import Evidence
 
             self.evidence = Evidence([look for look in others if look.terms])
-        self.sure = SURE[bool(self.networks)]
+        self.is_soft = bool(self.networks)
         self.table = None
         if self.palette and not self.networks and not self.mapped:
             self.table = hard_labels(
@@ -178,6 +178,9 @@ class Sight:
         """Label a box finely. The maps end where the image does."""
         labeller = self.labeller
         multiple = FINE_MULTIPLE if labeller.networks else 1
+        # Runs of a pixel or two must not be blended, and their ends are known to half a pixel at best.
+        is_crisp = labeller.table is not None and light is None and zoom > 1
+        zoom = max(3, round(zoom)) if is_crisp else zoom
         width, height = (
             multiple * max(1, math.ceil(side * zoom / multiple - 0.2))
             for side in (box[2] - box[0], box[3] - box[1])
@@ -188,7 +191,9 @@ class Sight:
         )
         level = min(max(math.floor(math.log2(1.25 / zoom / self.first_step)), 0), len(self.pyramid) - 1)
         shrink = 1 / (self.first_step * 2**level)
-        pixels = _cut(self.pyramid[level], left * shrink, top * shrink, (zoom / shrink,) * 2, (height, width))
+        pixels = _cut(
+            self.pyramid[level], left * shrink, top * shrink, (zoom / shrink,) * 2, (height, width), is_crisp
+        )
         terms = labeller.colour_terms(pixels, light or Light()) + self._given_terms(
             left, top, zoom, pixels.shape
         )
@@ -203,12 +208,18 @@ class Sight:
             max(x + 1, round((self.size[0] - left) * zoom)),
             max(y + 1, round((self.size[1] - top) * zoom)),
         )
+        maps = np.ascontiguousarray(maps[:, y:bottom, x:right])
+        lenient = (
+            np.stack([cv2.dilate(each, np.ones((3, 3), np.uint8)) for each in maps]) if is_crisp else maps
+        )
         return Patch(
-            np.ascontiguousarray(maps[:, y:bottom, x:right]),
+            maps,
             pixels[y:bottom, x:right],
             zoom,
             left + x / zoom,
-            top + y / zoom, light.contrast if light else 1.0,
+            top + y / zoom,
+            light.contrast if light else 1.0,
+            lenient,
         )
 
     def light(self, patch: Patch, reference: Reference, pose: np.ndarray) -> Light | None:
@@ -242,13 +253,18 @@ class Sight:
 
 
 def _cut(
-    pixels: np.ndarray, left: float, top: float, zoom: tuple[float, ...], shape: tuple[int, ...]
+    pixels: np.ndarray,
+    left: float,
+    top: float,
+    zoom: tuple[float, ...],
+    shape: tuple[int, ...],
+    is_crisp: bool = False,
 ) -> np.ndarray:
     # OpenCV puts whole numbers at the centres of pixels.
     back = np.array(
         [[1 / zoom[0], 0, left + 0.5 / zoom[0] - 0.5], [0, 1 / zoom[1], top + 0.5 / zoom[1] - 0.5]]
     )
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    flags = (cv2.INTER_NEAREST if is_crisp else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(pixels, back, (shape[1], shape[0]), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 

@@ -15,7 +15,7 @@ from recognizers.patterns.words import Word
 PERFECT = 40.0  # log-odds of a match without error
 LEAST_TOLERANCE = 0.02  # rounding alone may cost this much
 MOST_HIDDEN, WORST_TERMINAL = 0.42, 0.8
-CHANCE_AREA = 400.0  # pixels; a smaller or fainter thing fits by chance, so it is allowed less error
+CHANCE_AREA = 500.0  # pixels; a smaller or fainter thing fits by chance, so it is allowed less error
 NEAR_TIE, NEAR_EQUAL = 0.001, 0.05  # in error: area error decides; the larger is reported
 SAME_THING = 0.5  # share of the smaller of two that the other covers
 
@@ -49,10 +49,20 @@ class Match:
         return cv2.contourArea(self.hull)
 
     @property
+    def credit(self) -> float:
+        """The share of the tolerated error that it is allowed."""
+        area = self.word.width * self.word.height * self.unit**2
+        return min(1.0, math.sqrt(area * self.contrast**4 / CHANCE_AREA))
+
+    @property
+    def needed(self) -> float:
+        """The tolerance that would just accept it."""
+        return self.error / self.credit
+
+    @property
     def log_odds(self) -> float:
         """Zero at the tolerated error."""
-        tolerated = self.word.are.tolerance.error * min(1.0, math.sqrt(self.area * self.contrast**4 / CHANCE_AREA))
-        return PERFECT * (1 - self.error / max(tolerated, LEAST_TOLERANCE))
+        return PERFECT * (1 - self.error / max(self.word.are.tolerance.error * self.credit, LEAST_TOLERANCE))
 
     @property
     def is_plausible(self) -> bool:

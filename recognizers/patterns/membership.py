@@ -7,10 +7,13 @@ linear in it, so for a curved pattern the likely units are tried in turn.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby
 from typing import NamedTuple
+
+from attrs import frozen
 
 from recognizers.errors import InputError
 from recognizers.patterns.expressions import (
@@ -34,7 +37,6 @@ from recognizers.patterns.words import TINY, is_whole
 
 MOST_STEPS = 10**7
 STATE_STEPS, REGION_STEPS = 10, 150  # what a state and an elimination cost, in about half a microsecond each
-LEAST_UNIT = 0.125
 ACROSS, DOWN, UNIT = ">", "v>", "~"  # unknowns that no variable can be called
 Bound = frozenset[tuple[str, int]]
 
@@ -45,7 +47,8 @@ class State(NamedTuple):
     region: Region | None
 
 
-class Pixels(NamedTuple):
+@frozen(cache_hash=True)
+class Pixels:
     """A row, with how far each pixel's run goes on, and the distance of its centre from the top."""
 
     symbols: tuple[int, ...]
@@ -55,6 +58,8 @@ class Pixels(NamedTuple):
 
 def is_member(are: Are, rows: Sequence[Sequence[int]]) -> bool:
     if not rows or not rows[0] or any(len(row) != len(rows[0]) for row in rows):
+        return False
+    if ANY not in (symbols := are.symbols) and not all(symbols.issuperset(row) for row in rows):
         return False
     matcher = _Matcher(are, rows)
     try:
@@ -70,7 +75,10 @@ def _units(are: Are, height: int, width: int) -> list[float | None]:
         return [None]
     if units := fixed_height(are.head):
         return [(height + step / 200) / units for step in sorted(range(-100, 100), key=abs)]
-    return [step * UNITS_STEP for step in range(1, int(max(height, width) / UNITS_STEP) + 1)]
+    return [
+        step * UNITS_STEP
+        for step in range(math.ceil(are.least_unit / UNITS_STEP), int(max(height, width) / UNITS_STEP) + 1)
+    ]
 
 
 class _Matcher:
@@ -82,14 +90,15 @@ class _Matcher:
         # No whole variable need be larger, unless a condition says so.
         asked = max((abs(condition.value.at(0)[0]) for condition in are.conditions), default=0)
         self.largest = 2 * max(self.width, len(rows)) + math.ceil(min(asked, 1000))
+        self.mentions = Counter(name for condition in are.conditions for name in condition.value.names)
         self.unit: float | None = None
-        self.memory: dict[tuple[Expression, State, Pixels | None], set[State]] = {}
+        self.memory: dict[tuple[Expression | Scope, State, Pixels | None], set[State]] = {}
 
     def accepts(self, unit: float | None) -> bool:
         self.unit, self.memory = unit, {}
         region = None
         if self.are.unit:
-            units = (unit, unit) if unit else (LEAST_UNIT, math.inf)
+            units = (unit, unit) if unit else (self.are.least_unit - TINY, math.inf)
             region = Region().meeting([({DOWN: 1.0}, 0, 0), ({UNIT: 1.0}, *units)])
         starts = self._entered(State(0, frozenset(), region), ())
         ends = self._after(self.are.head, starts, None)
@@ -137,13 +146,18 @@ class _Matcher:
             self._values(loop.count, row, state.bound, self.largest), key=lambda pair: pair[0]
         ):
             while len(frontiers) <= repeats and frontiers[-1] and frontiers[-2:] != [frontiers[-1]] * 2:
-                starts = [start for each in frontiers[-1] for start in self._entered(each, loop.scope)]
-                ends = self._after(loop.body, starts, pixels)
-                frontiers.append({left for end in ends for left in self._left(end, loop.scope)})
+                frontiers.append(set().union(*(self._repeat(loop, each, pixels) for each in frontiers[-1])))
             for end in frontiers[min(repeats, len(frontiers) - 1)]:
                 self._spend(STATE_STEPS)
                 if len(both := end.bound | bound) == len(dict(both)):
                     yield end._replace(bound=both)
+
+    def _repeat(self, loop: Loop, state: State, pixels: Pixels | None) -> set[State]:
+        if (key := (loop.scope, state, pixels)) not in self.memory:
+            ends = self._after(loop.body, self._entered(state, loop.scope), pixels)
+            self.memory[key] = {left for end in ends for left in self._left(end, loop.scope)}
+        self._spend(1 + len(self.memory[key]) // 8)
+        return self.memory[key]
 
     def _band(self, band: Band, state: State) -> Iterator[State]:
         """Rows are matched first, while they last; the height is then made to agree with their number."""
@@ -262,20 +276,7 @@ class _Matcher:
         constant, terms = condition.value.at(0)
         real = [name for name in terms if name == self.are.unit or not self.are.variables[name].is_whole]
         whole = [name for name in terms if name not in real]
-        alone = (
-            len(terms) == 1
-            and sum(
-                terms.keys() == set(c.value.names) or not terms.keys().isdisjoint(c.value.names)
-                for c in self.are.conditions
-            )
-            == 1
-        )
-        if (
-            alone
-            and whole
-            and self.are.variables[whole[0]].scope == condition.scope
-            and whole[0] not in dict(state.bound)
-        ):
+        if len(terms) == 1 and whole and self.mentions[whole[0]] == 1 and whole[0] not in dict(state.bound):
             yield state  # nothing else bears on this variable, and checking has shown that it has a value
             return
         for values in self._assignments(whole, dict(state.bound)):

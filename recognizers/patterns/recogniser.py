@@ -17,7 +17,8 @@ from recognizers.patterns.matches import Match
 from recognizers.patterns.rigid import RigidMatcher, patch_for
 from recognizers.patterns.words import Word
 
-RIGID_FAILURES, FLEXIBLE_FAILURES = 30, 10  # fruitless candidates after which the rest are let go
+RIGID_FAILURES, FLEXIBLE_FAILURES = 30, 14  # fruitless candidates after which the rest are let go
+TRIALS_TO_A_FAILURE = 150
 SAME_CANDIDATE = 0.55
 REPEATS = 3  # times that a thing may be found again before all candidates on it are dropped
 
@@ -28,7 +29,7 @@ class Recogniser:
         self.labeller = Labeller(looks, used - {ANY})
         self.scanner = Scanner(self.families, len(looks))
         rigid = [figure for family in families for figure in family.members if figure.is_rigid]
-        self.rigid = RigidMatcher(rigid, len(looks)) if rigid else None
+        self.rigid = RigidMatcher(rigid, self.labeller) if rigid else None
         # Candidates of a kind answer one question: a kind for all rigid patterns, and one for each other.
         patterns = [None if family.members[0].is_rigid else family.word.are for family in families] + [None]
         self.kinds = np.array([patterns.index(pattern) for pattern in patterns])
@@ -55,20 +56,20 @@ class Recogniser:
         failures = 0.0
         while failures < patience and waiting.any():
             number = int(waiting.argmax())
-            matches = [
-                m
-                for m in self.matches_at(sight, candidates.families[number], candidates.poses[number])
-                if m.is_plausible
-            ]
+            compared, trials = self._matches_at(sight, candidates.families[number], candidates.poses[number])
+            matches, cost = (
+                [match for match in compared if match.is_plausible],
+                1 + trials / TRIALS_TO_A_FAILURE,
+            )
             waiting &= ious(boxes[[number]], boxes)[0] < SAME_CANDIDATE
             waiting[number] = False
             found += matches
             best = min(matches, key=lambda match: match.error, default=None)
             if best is None or best.log_odds < 0:
-                failures += 1
+                failures += cost
                 continue
             again = sum(best.overlaps(other) for other in accepted)
-            failures = failures + 1 if again else failures / 2
+            failures = failures + cost if again else failures / 2
             accepted.append(best)
             box = np.array([poses.bounds(best.corners)])
             covered = intersections(box, boxes)[0] / areas(boxes)
@@ -77,16 +78,18 @@ class Recogniser:
             )
         return found
 
-    def matches_at(self, sight: Sight, source: int, pose: np.ndarray) -> list[Match]:
+    def _matches_at(self, sight: Sight, source: int, pose: np.ndarray) -> tuple[list[Match], int]:
         if source == AREA:
-            return self.rigid.matches(sight, pose[: poses.RIGID], None) if self.rigid else []
+            return self.rigid.matches(sight, pose[: poses.RIGID], None) if self.rigid else [], 0
         family = self.families[source]
         word = family.word
         if self.rigid and family.members[0].is_rigid:
-            return self.rigid.matches(sight, poses.rescaled(pose, word.width, word.height), family.members[0])
+            return self.rigid.matches(
+                sight, poses.rescaled(pose, word.width, word.height), family.members[0]
+            ), 0
         changes = family.freedoms @ pose[poses.RIGID :][: family.freedoms.shape[1]]
-        match = flexible_match(sight, word, changes, pose[: poses.RIGID])
-        return [match] if match else []
+        match, trials = flexible_match(sight, word, changes, pose[: poses.RIGID])
+        return [match] if match else [], trials
 
     def side_by_side(
         self, image: Image.Image, maps: Mapping[str, np.ndarray] | None, word: Word, corners: np.ndarray
@@ -94,8 +97,8 @@ class Recogniser:
         """The terminals seen within these corners, and the word's own, cell for cell."""
         sight, figure = Sight(self.labeller, image, maps), Figure(word, is_rigid=True)
         pose = poses.through(corners, word.width, word.height)
-        light = sight.light(patch_for(sight, figure, pose, None), figure.reference, pose)
-        patch = patch_for(sight, figure, pose, light)
+        light = sight.light(patch_for(sight, figure.reference, pose, None), figure.reference, pose)
+        patch = patch_for(sight, figure.reference, pose, light)
         seen = figure.reference.seen(patch.maps, patch.inner(pose))
         return np.where(seen.sum(0) > 0.5, seen.argmax(0), ANY), figure.cells
 

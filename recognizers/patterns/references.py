@@ -8,6 +8,7 @@ from recognizers.patterns.alignment import align, observe
 from recognizers.patterns.expressions import ANY
 from recognizers.patterns.poses import RIGID
 
+MANY_POINTS = 900  # beyond this, every second one is enough
 RIM = 2  # cells around a picture that should differ from its edge
 
 
@@ -25,6 +26,7 @@ class Reference:
     places: np.ndarray  # [point, axis]: a coordinate, then its slope in each free size
     symbols: np.ndarray
     wanted: np.ndarray
+    is_inner: np.ndarray  # away from the outline
 
     @classmethod
     def of(
@@ -39,6 +41,8 @@ class Reference:
         chosen = (spread != ANY) & (
             cv2.dilate(padded, near, iterations=4) != cv2.erode(padded, near, iterations=4)
         )
+        if chosen.sum() > MANY_POINTS:
+            chosen[::2, ::2] = chosen[1::2, 1::2] = False
         rows, columns = np.nonzero(chosen)
         places = np.zeros((len(rows), 2, 1 if slopes is None else 1 + slopes.shape[3]), np.float32)
         places[:, 0, 0] = width * ((columns - RIM + 0.5) / cells.shape[1] - 0.5)
@@ -46,15 +50,27 @@ class Reference:
         if slopes is not None:
             inner = (rows - RIM).clip(0, cells.shape[0] - 1), (columns - RIM).clip(0, cells.shape[1] - 1)
             places[:, :, 1:] = slopes[inner]
-        return cls(cells, width, height, places, spread[chosen], (padded[chosen] != ANY).astype(np.float32))
+        is_inner = cv2.erode(padded, near, iterations=RIM)[chosen] != ANY
+        return cls(
+            cells, width, height, places, spread[chosen], (padded[chosen] != ANY).astype(np.float32), is_inner
+        )
 
-    def aligned(self, maps: np.ndarray, pose: np.ndarray, limits: np.ndarray, steps: int = 12) -> np.ndarray:
-        """A better pose near this one, with a change for each free size at its end."""
+    def aligned(
+        self, maps: np.ndarray, pose: np.ndarray, limits: np.ndarray, soft: bool = False, steps: int = 12
+    ) -> np.ndarray:
+        """A better pose near this one, with a change for each free size at its end.
+
+        If `soft`, background may be something in front, so it does not push the inner points away.
+        """
+        symbols = self.symbols
+        if soft:
+            symbols = symbols + self.is_inner * np.int16(len(maps))
+            maps = np.concatenate([maps, maps + (1 - maps.sum(0))])
         moved = np.zeros(RIGID + self.places.shape[2] - 1)
         moved[:RIGID] = pose[:RIGID]
         np.clip(moved, -limits, limits, out=moved)
         room = np.empty((len(moved) + 1, len(moved) + 1))
-        align(maps, self.places, self.symbols, self.wanted, limits, steps, moved, room)
+        align(maps, self.places, symbols, self.wanted, limits, steps, moved, room)
         return moved
 
     def seen(self, maps: np.ndarray, pose: np.ndarray) -> np.ndarray:

@@ -5,111 +5,164 @@ only those get the Levenshtein comparison.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+import cv2
 import numpy as np
 
 from recognizers.evidence.network import FIGURE, PATCH
 from recognizers.patterns import poses
 from recognizers.patterns.alignment import observe
 from recognizers.patterns.colours import Light
-from recognizers.patterns.distances import compare, own_costs, substitutions
+from recognizers.patterns.distances import compare, expectations, own_costs, readings
 from recognizers.patterns.families import THUMBNAIL, Figure
-from recognizers.patterns.labelling import LEAST_LIT_RUN, Patch, Sight
+from recognizers.patterns.labelling import LEAST_LIT_RUN, Labeller, Patch, Sight
 from recognizers.patterns.matches import Match
 from recognizers.patterns.pictures import thin_run
+from recognizers.patterns.references import Reference
 
-FINALISTS, FINAL_MARGIN = 4, 0.05
-HOPELESS = 0.25  # error beyond the tolerated one, before the candidate is labelled again
+FINALISTS, FINAL_MARGIN = 5, 0.05
+# Error beyond the tolerated one that ends a candidate: before it is aligned, and after each labelling.
+UNALIGNED, HOPELESS = 0.35, (0.2, 0.12)
+LEAST_SHOWN = 0.2  # share of a candidate's box in which a network must see some terminal
+LEAST_AREA = 0.09  # share of a patch
+LEAST_LIT_SIDE = 30
 MOST_ZOOM = 4.0
 
 
 class RigidMatcher:
-    def __init__(self, figures: Sequence[Figure], terminals: int) -> None:
-        self.figures = list(figures)
-        thumbnails = np.stack([figure.thumbnail(terminals).ravel() for figure in figures])
-        self.thumbnails = thumbnails / np.maximum(thumbnails.sum(1, keepdims=True), 1e-9)
-        # A fine picture blurs into its thumbnail, and so misses even itself by this much.
-        self.blurs = 1 - (self.thumbnails * thumbnails).sum(1)
+    def __init__(self, figures: Sequence[Figure], labeller: Labeller) -> None:
+        self.figures, self.soft = list(figures), labeller.is_soft
+        self.expected = {figure: expectations(figure.cells, labeller.count, self.soft) for figure in figures}
+        small = np.stack([_thumbnail(each) for each in self.expected.values()])
+        areas = np.maximum(small[..., -1].sum((1, 2)), 1e-9)
+        self.thumbnails = small.reshape(len(small), -1) / areas[:, None]
+        # A fine picture blurs into its thumbnail, and so misses even itself.
+        self.blurs = 0 if self.soft else (1 - (small[..., :-2] ** 2).sum((1, 2, 3)) / areas) / 2
         self.aspects = np.array([figure.aspect for figure in figures])
         self.stretches = np.array([figure.limits[poses.LOG_STRETCH] for figure in figures])
-        self.thin = {figure: thin_run(figure.word) for figure in figures}
+        self.tolerated = np.array([figure.word.are.tolerance.error for figure in figures])
 
     def matches(self, sight: Sight, square: np.ndarray, hint: Figure | None) -> list[Match]:
         """`square` is the pose that takes a square of side 1 to the candidate."""
         figure = hint or self.figures[int(np.abs(self.aspects - square[poses.LOG_STRETCH]).argmin())]
         pose = _for_word(square, figure)
-        patch = patch_for(sight, figure, pose, None)
-        if hint and (light := self._light(sight, patch, figure, pose)):
-            patch = patch_for(sight, figure, pose, light)
-        starts = dict.fromkeys([*self._ranked(sight, patch, square, 1, 0.45), *([hint] if hint else [])])
-        tried = [(each, *self._aligned(sight, patch, each, square)) for each in starts]
+        patch = patch_for(sight, figure.reference, pose, None)
+        if hint and (light := _light(sight, patch, figure, pose)):
+            patch = patch_for(sight, figure.reference, pose, light)
+        tried = [
+            (each, *self._aligned(patch, each, _for_word(start, each)))
+            for each, start in self._starts(patch, square, hint)
+        ]
         if not tried:
             return []
         figure, pose, error = min(tried, key=lambda each: each[2])
-        if error > figure.word.are.tolerance.error + HOPELESS:
+        for allowed in HOPELESS:
+            if error > figure.word.are.tolerance.error + allowed:
+                return []
+            patch, before = patch_for(sight, figure.reference, pose, _light(sight, patch, figure, pose)), pose
+            pose, error = self._aligned(patch, figure, pose)
+            if abs(pose - before)[poses.LOG_UNIT] < 0.07 and abs(pose - before)[:2].max() * patch.zoom < 2:
+                break
+        if error > figure.word.are.tolerance.error + HOPELESS[-1]:
             return []
-        patch = patch_for(sight, figure, pose, self._light(sight, patch, figure, pose))
-        square = _for_square(self._aligned(sight, patch, figure, _for_square(pose, figure))[0], figure)
+        square = poses.rescaled(pose, figure.word.width, figure.word.height)
         finalists = dict.fromkeys(
-            [
-                *self._ranked(sight, patch, square, FINALISTS, 0.1),
-                *([] if sight.labeller.networks else [figure]),
-            ]
+            [*self._ranked(patch, square, FINALISTS, 0.1), *([] if self.soft else [figure])]
         )
-        return [self._match(sight, patch, each, square) for each in finalists]
+        return [self._match(patch, each, square) for each in finalists]
 
-    def _light(self, sight: Sight, patch: Patch, figure: Figure, pose: np.ndarray) -> Light | None:
-        is_thick = math.exp(pose[poses.LOG_UNIT]) * self.thin[figure] >= LEAST_LIT_RUN
-        return (
-            sight.light(patch, figure.reference, pose)
-            if is_thick or pose[poses.LOG_UNIT] > math.log(30 / figure.word.width)
-            else None
-        )
+    def _starts(
+        self, patch: Patch, square: np.ndarray, hint: Figure | None
+    ) -> Iterator[tuple[Figure, np.ndarray]]:
+        """Coarse labels may have shown only a part, so the area that the fine ones show is tried too."""
+        best = self._ranked(patch, square, 1, 0.45)
+        yield from ((figure, square) for figure in best)
+        if best and hint and not self._are_alike(hint, best[0]):
+            yield hint, square
+        if self.soft and (area := _main_area(patch)) is not None:
+            apart = np.abs(poses.corners(area, 1, 1) - poses.corners(square, 1, 1)).max() * patch.zoom
+            yield from (
+                (figure, area) for figure in (self._ranked(patch, area, 1, 0.3) if apart > 2.5 else ())
+            )
 
-    def _ranked(
-        self, sight: Sight, patch: Patch, square: np.ndarray, count: int, slack: float
-    ) -> list[Figure]:
+    def _are_alike(self, first: Figure, second: Figure) -> bool:
+        one, other = (self.expected[figure][..., :-2] for figure in (first, second))
+        return one.shape == other.shape and np.minimum(one, other).sum() > 0.7 * one.sum()
+
+    def _ranked(self, patch: Patch, square: np.ndarray, count: int, slack: float) -> list[Figure]:
         seen = np.empty((len(patch.maps), THUMBNAIL, THUMBNAIL), np.float32)
-        observe(patch.maps, patch.inner(square), 1.0, 1.0, seen)
-        errors = self.thumbnails @ substitutions(seen, 0.5, 1.0).ravel() - self.blurs / 2
+        observe(patch.lenient, patch.inner(square), 1.0, 1.0, seen)
+        if self.soft and seen.clip(0).sum() < LEAST_SHOWN * THUMBNAIL**2:
+            return []
+        errors = self.thumbnails @ readings(seen, 0.3, self.soft).ravel() - self.blurs
         errors[np.abs(self.aspects - square[poses.LOG_STRETCH]) > self.stretches + slack] = np.inf
-        best = np.argsort(errors, kind="stable")[:count]
-        return [self.figures[number] for number in best if errors[number] < errors[best[0]] + FINAL_MARGIN]
+        is_hopeful = errors < np.minimum(errors.min() + FINAL_MARGIN, self.tolerated + UNALIGNED)
+        return [
+            self.figures[number] for number in np.argsort(errors, kind="stable")[:count] if is_hopeful[number]
+        ]
 
-    def _aligned(
-        self, sight: Sight, patch: Patch, figure: Figure, square: np.ndarray
-    ) -> tuple[np.ndarray, float]:
-        pose = figure.reference.aligned(patch.maps, patch.inner(_for_word(square, figure)), figure.limits)
-        costs = substitutions(figure.reference.seen(patch.maps, pose), 0.5, sight.labeller.sure)
-        return patch.outer(pose), float(own_costs(figure.cells, costs).mean())
+    def _aligned(self, patch: Patch, figure: Figure, pose: np.ndarray) -> tuple[np.ndarray, float]:
+        pose = figure.reference.aligned(patch.maps, patch.inner(pose), figure.limits, self.soft)
+        read = readings(figure.reference.seen(patch.lenient, pose), 0.3, self.soft)
+        return patch.outer(pose), float(own_costs(figure.cells, read).mean())
 
-    def _match(self, sight: Sight, patch: Patch, figure: Figure, square: np.ndarray) -> Match:
+    def _match(self, patch: Patch, figure: Figure, square: np.ndarray) -> Match:
         word, reference = figure.word, figure.reference
-        pose = reference.aligned(patch.maps, patch.inner(_for_word(square, figure)), figure.limits, steps=5)
-        comparison = compare(
-            figure.cells, reference.seen(patch.maps, pose), word.are.tolerance.error, sight.labeller.sure
+        pose = reference.aligned(
+            patch.maps, patch.inner(_for_word(square, figure)), figure.limits, self.soft, steps=5
         )
+        seen = reference.seen(patch.lenient, pose)
+        comparison = compare(figure.cells, self.expected[figure], seen, word.are.tolerance.error, self.soft)
         return Match(word, patch.outer(pose), comparison, figure.outline, patch.contrast)
+
+
+def _main_area(patch: Patch) -> np.ndarray | None:
+    shown = cv2.morphologyEx(
+        (patch.maps.sum(0) > 0.6).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)
+    )
+    outline = max(
+        cv2.findContours(shown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0],
+        key=cv2.contourArea,
+        default=None,
+    )
+    if outline is None or cv2.contourArea(outline) < LEAST_AREA * PATCH**2:
+        return None
+    left, top, width, height = cv2.boundingRect(outline)
+    return patch.outer(poses.upright((left - 0.5, top - 0.5, left + width + 0.5, top + height + 0.5), 1, 1))
+
+
+def _thumbnail(vectors: np.ndarray) -> np.ndarray:
+    return cv2.merge(
+        [
+            cv2.resize(plane, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
+            for plane in cv2.split(vectors)
+        ]
+    )
+
+
+def _light(sight: Sight, patch: Patch, figure: Figure, pose: np.ndarray) -> Light | None:
+    unit, word = math.exp(pose[poses.LOG_UNIT]), figure.word
+    if sight.labeller.palette and (
+        unit * word.width >= LEAST_LIT_SIDE or unit * thin_run(word) >= LEAST_LIT_RUN
+    ):
+        return sight.light(patch, figure.reference, pose)
+    return None
 
 
 def _for_word(square: np.ndarray, figure: Figure) -> np.ndarray:
     return poses.rescaled(square, 1 / figure.word.width, 1 / figure.word.height)
 
 
-def _for_square(pose: np.ndarray, figure: Figure) -> np.ndarray:
-    return poses.rescaled(pose, figure.word.width, figure.word.height)
-
-
-def patch_for(sight: Sight, figure: Figure, pose: np.ndarray, light: Light | None) -> Patch:
+def patch_for(sight: Sight, reference: Reference, pose: np.ndarray, light: Light | None) -> Patch:
     """A figure's surroundings: at the size that a network was trained on, else at the figure's own."""
-    word, unit = figure.word, math.exp(pose[poses.LOG_UNIT])
-    left, top, right, bottom = poses.bounds(poses.corners(pose, word.width, word.height))
+    width, height, unit = reference.width, reference.height, math.exp(pose[poses.LOG_UNIT])
+    left, top, right, bottom = poses.bounds(poses.corners(pose, width, height))
     if sight.labeller.networks:
-        zoom = FIGURE / unit / min(max(word.width, word.height), 1.3 * math.sqrt(word.width * word.height))
+        zoom = FIGURE / unit / min(max(width, height), 1.3 * math.sqrt(width * height))
         across, down = (max(PATCH, side * zoom + 3) / 2 / zoom for side in (right - left, bottom - top))
     else:
-        zoom = min(figure.cells.shape[1] / word.width / unit, MOST_ZOOM)
+        zoom = min(reference.cells.shape[1] / width / unit, MOST_ZOOM)
         across, down = (side / 2 + 10 / zoom for side in (right - left, bottom - top))
     x, y = pose[:2].tolist()
     return sight.patch((x - across, y - down, x + across, y + down), zoom, light)

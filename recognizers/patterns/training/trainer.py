@@ -60,13 +60,13 @@ class Trainer:
         share = effort * min(1.0, 0.3 + len(self.specimens) / 1000)
         fine_steps, coarse_steps = (math.ceil(share * steps / STAGES) for steps in (FINE_STEPS, COARSE_STEPS))
         fine, coarse = _Descent(self.fine, STAGES * fine_steps), _Descent(self.coarse, STAGES * coarse_steps)
+        batches = self._coarse_batches()
         for stage in range(STAGES):
             for _ in range(fine_steps):
                 fine.step(*self._fine_batch(photographed=0.45 if stage else 0.1))
             if self.near.pictures:
                 self._align_specimens()
                 self.palette[:] = _palette(self.specimens, self.palette)
-            batches = self._coarse_batches()
             for _ in range(coarse_steps):
                 coarse.step(*next(batches))
             if stage < STAGES - 1:

@@ -83,9 +83,7 @@ class Studio:
     ) -> None:
         self.pictures, self.palettes, self.grounds = pictures, palettes, grounds
         self.side, self.sizes, self.drift, self.rng = side, sizes, drift, rng
-        self.inventions = [
-            invent(pictures, len(palettes[0]), rng) for _ in range(INVENTIONS if pictures else 0)
-        ]
+        self.inventions: dict[int, np.ndarray] = {}
 
     def background(self) -> View:
         ground = self.grounds[self.rng.integers(len(self.grounds))]
@@ -116,7 +114,9 @@ class Studio:
             )
         palette = self._palette()
         picture = self._picture()
-        length = min(max(picture.shape), min(picture.shape) * rng.uniform(2, 6))  # a long one may leave the view
+        length = min(
+            max(picture.shape), min(picture.shape) * rng.uniform(2, 6)
+        )  # a long one may leave the view
         affine = self._placement(length, np.array(picture.shape[::-1]) / 2, 1.0)
         if rng.random() < 0.25:
             neighbour, beside = self._picture(), affine.copy()
@@ -131,8 +131,11 @@ class Studio:
         return pixels, labels
 
     def _picture(self) -> np.ndarray:
-        source = self.pictures if self.rng.random() < 0.6 else self.inventions
-        return source[self.rng.integers(len(source))]
+        if self.rng.random() < 0.6:
+            return self.pictures[self.rng.integers(len(self.pictures))]
+        if (number := int(self.rng.integers(INVENTIONS))) not in self.inventions:
+            self.inventions[number] = invent(self.pictures, len(self.palettes[0]), self.rng)
+        return self.inventions[number]
 
     def _palette(self) -> np.ndarray:
         rng = self.rng
