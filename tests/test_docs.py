@@ -100,3 +100,11 @@ def test_what_a_page_shows_works(page, photo, cli, tmp_path, monkeypatch):
 def test_the_reference_has_every_built_in():
     reference = (ROOT / "docs/language.md").read_text("utf-8")
     assert [name for name in (*FUNCTIONS, *DISTRIBUTIONS, *EVIDENCE) if f"{name}(" not in reference] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_examples_with_real_options(command, cli):
+    examples = COMMAND.findall(cli(command, "--help").out.partition("Example")[2])
+    assert examples
+    for example in examples:
+        can_run(shlex.split(example))

@@ -155,15 +155,23 @@ function comparison(match) {
   return pointable(make("figure", {}, ...pictures, make("figcaption", {}, caption, error)), match);
 }
 
+// A headline and advice. Something small may have been missed on something large that was found.
 function verdict(taken, best, scope) {
-  if (taken.length) {
-    const own = (node) => best.find((each) => each.symbol === node.symbol && overlap(each, node) > 0.3);
-    const isSeen = taken.some((node) => own(node)?.evidence > 0);
-    const names = taken.map((node) => node.symbol).join(" and ");
-    return isSeen || !facts.hasProductions
-      ? [`Found: ${names}.`, ""]
-      : [`Found: ${names}, on the strength of the layout.`, "No candidate here speaks for it by itself."];
+  if (!taken.length) return whyMissed(best, scope);
+  const headline = `Found: ${taken.map((node) => node.symbol).join(" and ")}.`;
+  if (!facts.hasProductions) return [headline, ""];
+  const smaller = best.filter((each) => taken.every((node) => area(each.box) < SAME_OBJECT * area(node.box)));
+  const others = smaller.filter((each) => taken.every((node) => node.symbol !== each.symbol));
+  if (others.length) {
+    const [reason, advice] = whyMissed(others, scope);
+    return [`${headline} ${reason}`, advice];
   }
+  const speaksFor = (each) => each.evidence > 0 && taken.some((node) => node.symbol === each.symbol);
+  const support = best.some(speaksFor) ? "" : "It rests on the layout: no candidate here speaks for it. ";
+  return [headline, `${support}Nothing smaller here looked like another terminal.`];
+}
+
+function whyMissed(best, scope) {
   const [first] = best;
   if (!first) {
     const advice = facts.hasProductions

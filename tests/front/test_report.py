@@ -100,6 +100,11 @@ def test_pointing_at_a_node_lights_its_box_and_line_and_users_text_stays_text(re
     assert page.locator("img, i, h1 *").count() == 0
 
 
+def test_a_miss_is_explained_even_on_something_that_was_found(report):
+    page = report('terminal wall ~ Colour("#789682")\n' + ROW.replace("Shelf -> ", "Shelf -> wall, "))
+    assert "Found: wall. There is evidence for jar here" in why(page, 135, 150)
+
+
 def test_a_straightened_parse_is_shown_on_the_original(report):
     page = report(ROW, "--corners", "0,0 300,0 290,200 10,200")
     assert "straightened" in page.inner_text("#summary")
