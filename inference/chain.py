@@ -55,7 +55,7 @@ def stage(m: Machine, move: Record) -> bool:
     if move.kind == codes.SHIFT:
         return shift(m, node, line, move)
     if move.kind == codes.BIRTH:
-        return birth_or_death(m, node, line)
+        return birth_or_death(m, node, line, 2 * below(m.rng, 2) - 1)
     return extend(m, node, line, move)
 
 

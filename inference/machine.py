@@ -34,6 +34,7 @@ STATE = record_type(
     " is_recording fresh_length"
     " is_pinning"  # whether a fit keeps terminals just where they are, not near their candidates
     " is_sliding"  # whether a fit ignores all terminals but the pulled one
+    " frozen"  # a line that no fit may move, else -1
     " is_observing unknown observation_length"
     " pulled relief",  # the terminal that is being fitted to a candidate, and one that takes its place
     " correction"  # log of the reverse proposal's density over the forward one's, with Jacobians

@@ -30,7 +30,7 @@ LINE = record_type(
     " is_counting is_geometric"  # whether a draw drives a `for`; whether it only places boxes
     " is_loose"  # whether it counts, or belongs to, items that are each placed freely
     " is_stepwise"  # whether it uses an index as a number
-    " driver"  # of a count: the draw that it equals but for a constant, else -1
+    " driver multiple"  # of a count: the draw that it follows (else -1), and by how many items a step
     " needs"  # all that it depends on, however indirectly
     " symbol parameter_cells group"  # of a child; `group` is the slot of its sums for `Alike`, else 0
 )
@@ -59,8 +59,9 @@ MOVE = record_type(
 )
 
 # What the search tries, in order, to explain a candidate: a SHIFT of a terminal that is there, a
-# SWITCH to a production, a STEP of a discrete draw by `amount`, or a BIRTH.
-EDIT = record_type("kind symbol production line is_loose is_lattice", "amount")
+# SWITCH to a production, a STEP of a discrete draw by `amount`, or a BIRTH. A birth that
+# divides a `Split` among arrays has that line as `partner`, and the `axis` that it runs along.
+EDIT = record_type("kind symbol production line is_loose is_lattice partner axis", "amount")
 
 
 class Tables(NamedTuple):

@@ -90,7 +90,7 @@ class _Lowering:
         symbols = [*map(self._terminal, self.terminals), *(self._rule(name, lines) for name in self.rules)]
         has_evidence = bool(self.program.patterns) or any(look.terms for look in self.program.looks)
         moves = derive_moves(self.rules, self.roles, self.reach, has_evidence)
-        edits = derive_edits(self.rules, self.roles, self.terminals)
+        edits = derive_edits(self.rules, self.roles, self.reach, self.terminals)
         distances = [[self.reach.distance(plan, name) for name in self.terminals] for plan in self.plans]
         built = tables.Tables(
             code=np.array([tuple(step) for step in self.code.instructions], tables.INSTRUCTION),
@@ -149,6 +149,7 @@ class _Lowering:
             "is_geometric": line in roles.geometric,
             "is_loose": any(roles.drivers.get(each, each) in roles.loose for each in (line, *counts)),
             "is_stepwise": counts_with(line, set(line.indices)),
+            "multiple": roles.multiples.get(line, 0),
             "driver": _number(roles.drivers.get(line)),
             "symbol": self.symbols[line.name] if is_child else -1,
             "parameter_cells": child.parameter_cells,

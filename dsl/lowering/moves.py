@@ -72,17 +72,33 @@ def _can_be_guided(move: Move, rules: dict[str, list[Plan]], reach: Reach) -> bo
     return not any(reach.has_loops(child.name) for child in born)
 
 
-def derive_edits(rules: dict[str, list[Plan]], roles: dict[Plan, Roles], terminals: list[str]) -> list[Move]:
+def derive_edits(
+    rules: dict[str, list[Plan]], roles: dict[Plan, Roles], reach: Reach, terminals: list[str]
+) -> list[Move]:
     """Those that add least come first, but loose births come last: anything else explains more."""
     edits = [Move(codes.SHIFT, terminal) for terminal in terminals]
     edits += [Move(codes.SWITCH, s, plan) for s, plans in rules.items() if len(plans) > 1 for plan in plans]
     for plan, role in roles.items():
         for line in plan.lines:
             if line in role.drivers.values():
-                edits.append(Move(codes.BIRTH, plan.production.symbol, plan, line))
+                edits.append(
+                    Move(codes.BIRTH, plan.production.symbol, plan, line, *_plots(plan, role, line, reach))
+                )
             elif line in role.gating:
                 edits += [Move(codes.STEP, plan.production.symbol, plan, line, amount=a) for a in (1.0, -1.0)]
     return sorted(edits, key=lambda edit: bool(edit.plan and edit.line in roles[edit.plan].loose))
+
+
+def _plots(plan: Plan, roles: Roles, driver: Line, reach: Reach) -> tuple[Line | None, int]:
+    """The `Split` that a count drives, if it shares out an axis among arrays; and that axis."""
+    for child in plan.children:
+        if reach.has_loops(child.name) and isinstance(box := child.outputs[1], Call):
+            for axis in range(2):
+                for line in plan.reads(*box.arguments[axis::2]):
+                    count = plan.counts_of(line)[0] if line.kind == codes.SPLIT else None
+                    if count and roles.drivers.get(count) is driver and roles.multiples[count] == 1:
+                        return line, axis
+    return None, 0
 
 
 def _attribute_moves(plan: Plan, roles: Roles) -> Iterator[Move]:
@@ -125,7 +141,7 @@ def _extensions(plan: Plan, roles: Roles, rules: dict[str, list[Plan]]) -> Itera
         if line.kind != codes.SPACED or plan.counts_of(line)[0] not in roles.drivers:
             continue
         driver = roles.drivers[plan.counts_of(line)[0]]
-        if sum(other is driver for other in roles.drivers.values()) > 1:
+        if sum(roles.multiples[count] for count, other in roles.drivers.items() if other is driver) > 1:
             continue
         match line.outputs[:2]:
             case Name(low), Name(high) if (low, high) in _EDGES:

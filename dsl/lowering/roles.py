@@ -8,22 +8,23 @@ from inference import codes
 _DERIVED = (codes.DEFINITION, codes.COUNT)
 
 
-def driver_of(plan: Plan, count: Line) -> Line | None:
-    """The draw `k + D` that a count equals, give or take a constant."""
-    expression = count.outputs[0]
-    while True:
-        match expression:
-            case Binary("+" | "-", left, right) if _is_fixed(plan, right):
-                expression = left
-            case Binary("+", left, right) if _is_fixed(plan, left):
-                expression = right
-            case Name(name) if name in plan.named and plan.named[name].kind == codes.DEFINITION:
-                expression = plan.named[name].outputs[0]
-            case Name(name) if name in plan.named and plan.named[name].is_discrete:
-                *_, offset, factor = (draw := plan.named[name]).outputs
-                return draw if _is_fixed(plan, offset) and factor == Number(1.0, span=draw.span) else None
-            case _:
-                return None
+def _driver_of(plan: Plan, expression: Expression | None, multiple: float = 1) -> tuple[Line, int] | None:
+    """The draw D of a count that comes to `k + multiple * D`, with that multiple."""
+    match expression:
+        case Binary("+" | "-", varying, fixed) if _is_fixed(plan, fixed):
+            return _driver_of(plan, varying, multiple)
+        case Binary("+", fixed, varying) if _is_fixed(plan, fixed):
+            return _driver_of(plan, varying, multiple)
+        case Binary("*", Number(factor), varying) | Binary("*", varying, Number(factor)):
+            return _driver_of(plan, varying, multiple * factor)
+        case Name(name) if name in plan.named and plan.named[name].kind == codes.DEFINITION:
+            return _driver_of(plan, plan.named[name].outputs[0], multiple)
+        case Name(name) if name in plan.named and plan.named[name].is_discrete:
+            *_, offset, scale = plan.named[name].outputs
+            multiple *= scale.value if isinstance(scale, Number) else 0
+            if _is_fixed(plan, offset) and 1 <= multiple <= codes.MOST_NODES and multiple % 1 == 0:
+                return plan.named[name], int(multiple)
+    return None
 
 
 def _is_fixed(plan: Plan, expression: Expression | None) -> bool:
@@ -34,7 +35,9 @@ def _is_fixed(plan: Plan, expression: Expression | None) -> bool:
 class Roles:
     def __init__(self, plan: Plan, reach: Reach) -> None:
         counts = [line for line in plan.lines if line.kind == codes.COUNT]
-        self.drivers = {count: driver for count in counts if (driver := driver_of(plan, count))}
+        driven = {count: found for count in counts if (found := _driver_of(plan, count.outputs[0]))}
+        self.drivers = {count: driver for count, (driver, _) in driven.items()}
+        self.multiples = {count: multiple for count, (_, multiple) in driven.items()}
         self.counting = {line for line in plan.sources(set(counts), _DERIVED) if line.is_discrete}
         conditions = plan.reads(*(child.outputs[0] for child in plan.children))
         arguments = plan.reads(*(part for child in plan.children for part in child.outputs[2:]))

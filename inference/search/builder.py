@@ -8,6 +8,7 @@ from inference.chain import count_sites, run_chain
 from inference.sampler import Sampler
 from inference.search.building import Steps, rebuild
 from inference.search.matching import find_present
+from inference.search.seams import find_seams
 from inference.tables import Tables
 from recognizers.evidence.scene import BOX, EVIDENCE, TERMINAL, Scene
 
@@ -41,8 +42,17 @@ class Builder:
         self.strong_count = int(self._is_strong.sum())
         self._sites = np.zeros(len(tables.moves), np.int64)
         self._style = 0
+        self._dividing, self._seams = self._find_seams(tables.edits)
         # Rows that each have a position of their own are moved one by one.
         self._is_rigid = bool(tables.lines["is_stepwise"].any())
+
+    def _find_seams(self, edits: np.ndarray) -> tuple[int, np.ndarray]:
+        """Arrays side by side can pass for one with many holes, so every other chain starts them apart."""
+        strong = self.candidates[self._is_strong]
+        for number in np.flatnonzero(edits["partner"] >= 0):
+            if seams := find_seams(strong[:, TERMINAL], strong[:, BOX], edits["axis"][number]):
+                return int(number), np.array(seams)
+        return -1, np.zeros(0)
 
     @property
     def _rng(self) -> np.random.Generator:
@@ -54,7 +64,7 @@ class Builder:
         self._style = style
         order = self._order(self._is_strong)
         self.sampler.grow_sparse(int(self.candidates[order[0], TERMINAL]) if len(order) else -1)
-        self._rebuild(order, Steps())
+        self._rebuild(order, Steps(dividing=self._dividing if style % 2 else -1))
         is_missing = ~self.has(self.candidates)
         rest = np.concatenate(
             [self._order(is_missing & self._is_strong), np.flatnonzero(is_missing & ~self._is_strong)]
@@ -111,9 +121,11 @@ class Builder:
 
     def _rebuild(self, order: np.ndarray, steps: Steps) -> None:
         while len(order) > _CANDIDATES_A_CALL:
-            rebuild(self.sampler.machine, order[:_CANDIDATES_A_CALL], steps._replace(finishes=False))
-            order, steps = order[_CANDIDATES_A_CALL:], steps._replace(daring=0.0, slides=0)
-        rebuild(self.sampler.machine, order, steps)
+            rebuild(
+                self.sampler.machine, order[:_CANDIDATES_A_CALL], self._seams, steps._replace(finishes=False)
+            )
+            order, steps = order[_CANDIDATES_A_CALL:], steps._replace(dividing=-1, daring=0.0, slides=0)
+        rebuild(self.sampler.machine, order, self._seams, steps)
 
     def _order(self, is_chosen: np.ndarray) -> np.ndarray:
         """Each style of order suits some grammars, and chains that agree across styles are seldom wrong."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from inference import codes
 from inference.machine import Machine
+from inference.search.dividing import divide
 from inference.search.recruiting import recruit
 from inference.search.ruining import ruin
 from inference.search.sliding import slide
@@ -17,6 +18,7 @@ from recognizers.reference import by_reference
 class Steps(NamedTuple):
     """How much of each step to do, in this order."""
 
+    dividing: int = -1  # the edit that divides at the seams
     cuts: int = 0
     slides: int = 0
     daring: float = 0.0
@@ -26,9 +28,14 @@ class Steps(NamedTuple):
 
 
 @entry
-def rebuild(machine: Machine, order: np.ndarray, steps: Steps) -> None:
+def rebuild(machine: Machine, order: np.ndarray, seams: np.ndarray, steps: Steps) -> None:
     m = by_reference(machine)
     m.state.is_lenient, m.state.source = 1, codes.SPARSE
+    m.state.frozen = -1
+    if steps.dividing >= 0:
+        m.state.frozen = m.edits[steps.dividing].partner  # or the first array to grow would push the seam
+        m.state.sought = m.candidates[order[0]].terminal
+        divide(m, steps.dividing, seams)
     if steps.cuts:
         ruin(m, steps.cuts)
     slide(m, steps.slides)

@@ -5,7 +5,7 @@ import math
 from inference import codes
 from inference import offsets as at
 from inference.machine import Machine
-from inference.moves.birth import driven_counts, is_driven
+from inference.moves.birth import is_driven, places_for
 from inference.search.matching import separation
 from inference.tables import Record
 from inference.word.geometry import Box, box_at, centre
@@ -33,7 +33,7 @@ def place_for(m: Machine, node: int, driver: Record, box: Box) -> int:
                         separation(box, box_at(m, child + at.LEFT)),
                     )
     if not nearest:
-        return driven_counts(m, node, driver)[1]
+        return places_for(m, node, driver, 1) - 1
     across, down = _offset(box_at(m, nearest + at.LEFT), box)
     onward = _onward(m, nearest, axis)
     if onward == (0.0, 0.0):  # no order yet: most run rightwards or downwards

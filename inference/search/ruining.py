@@ -3,7 +3,7 @@
 from inference import codes
 from inference import offsets as at
 from inference.machine import Machine
-from inference.moves.birth import change_count, driven_counts
+from inference.moves.birth import birth_or_death
 from inference.moves.regrow import regrow
 from inference.prior.distributions import below
 from inference.prior.propagation import abandon, begin_edit, finish_edit
@@ -30,10 +30,8 @@ def ruin(m: Machine, cuts: int) -> None:
         if move.kind == codes.REGROW and (m.symbols[move.symbol].is_recursive or m.rng.random() < 0.2):
             regrow(m, node)
         elif move.kind == codes.BIRTH and whole(m, node + at.PRODUCTION) == move.production:
-            least, greatest = driven_counts(m, node, m.lines[move.line])
-            if not least:
+            if not birth_or_death(m, node, m.lines[move.line], -1):
                 continue
-            change_count(m, node, m.lines[move.line], below(m.rng, greatest), -1)
         else:
             continue
         if finish_edit(m):

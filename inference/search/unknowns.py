@@ -43,7 +43,7 @@ def gather_unknowns(m: Machine, terminal: int, top: int, freedom: int) -> int:
             node, made_by = whole(m, child + at.PARENT), m.lines[whole(m, child + at.LINE)]
             for number in lines_of(m, node):
                 line = m.lines[number]
-                if not _is_movable(line):
+                if not _is_movable(line) or number == m.state.frozen:
                     continue
                 if takes_others:
                     count = _add_others(m, count, node, line)

@@ -30,6 +30,8 @@ BODIES = [
     " n ~ {count}\n p[i] ~ Spaced(left, right, 0, 2)\n r[j] ~ Spaced(top, bottom, 0, 1)",
     "{child}(0) at around(x + dx, y, w, height), b at around(x, y, w / 2, height / 2) if dx > 0\n"
     " w ~ {share} * width\n dx ~ Normal(0, w / 4)",
+    "{child}(0) at box(s[i].start, top, s[i].end, bottom) for i in 2 * n + 1 if i % 2, a for j in n\n"
+    " n ~ {count}\n s[i] ~ Split(left, right, 1.5)",
     "{child}(0) at around(x, y, w, height / 2)\n w ~ {share} * width",
     "{child}(0) at box(left, top, cut, bottom), {child}(1) at box(cut, top, right, bottom)\n"
     " cut ~ Uniform(left, right)\n require cut - left > 0.1 * width",

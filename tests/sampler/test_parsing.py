@@ -105,3 +105,20 @@ def test_a_lattice_reaches_past_an_empty_column():
     for column in (0, 1, 2, 4, 5, 7, 8):
         pixels[20:40, 30 + 35 * column : 45 + 35 * column] = 0
     assert grammar.parse(pixels).tree.attributes["on"] == [1, 1, 1, 0, 1, 1, 0, 1, 1]
+
+
+def test_arrays_side_by_side_are_told_apart():
+    grammar = dsl.loads(
+        ARRAY.replace(
+            "Array at scope", "Array at box(s[k].start, top, s[k].end, bottom) for k in arrays"
+        ).replace(
+            "scope ~ Inside(area = Beta(3, 2))", "arrays ~ 1 + Poisson(0.1)\n    s[k] ~ Split(left, right, 4)"
+        )
+    )
+    pixels = np.full((300, 600, 3), 255, np.uint8)
+    for left, tops in ((30, (20, 90, 160, 230)), (340, (55, 125, 195))):
+        for top in tops:
+            for x in range(left, left + 240, 60):
+                pixels[top : top + 27, x : x + 20] = 0x20, 0x30, 0x60
+    arrays = grammar.parse(pixels).tree.children
+    assert [(array.attributes["m"], array.attributes["n"]) for array in arrays] == [(4, 4), (3, 4)]

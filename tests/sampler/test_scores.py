@@ -107,7 +107,7 @@ def test_the_running_score_equals_a_full_recomputation(text, seed):
     steps = Steps(cuts=2, slides=2, daring=5.0, finishes=True, wide_pulls=2)
     for turn in range(8):
         if turn % 2:
-            rebuild(sampler.machine, np.arange(len(candidates)), steps)
+            rebuild(sampler.machine, np.arange(len(candidates)), np.zeros(0), steps)
         run_chain(sampler.machine, 300, 0.01, False, False)
         word = grammar.scopes.reader.read(sampler.memory)
         assert sampler.log_prior == pytest.approx(grammar.log_prior(word), abs=1e-4)
@@ -137,7 +137,7 @@ def test_with_an_image_the_chain_matches_enumeration():
     candidates = grammar.evidence.candidates(scene)
     sampler = Sampler(grammar.scopes.lowered.tables, size, np.random.default_rng(0), scene, candidates)
     sampler.grow_sparse(-1)
-    rebuild(sampler.machine, np.arange(len(candidates)), Steps(daring=9.0))
+    rebuild(sampler.machine, np.arange(len(candidates)), np.zeros(0), Steps(daring=9.0))
     assert sorted(sampler.machine.aims[~np.isnan(sampler.machine.aims)]) == [1, 3]
     guided = np.flatnonzero(sampler.machine.moves["guided_end"])
     for moves in (guided, np.arange(len(sampler.machine.moves))):
