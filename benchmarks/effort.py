@@ -65,7 +65,7 @@ def main():
         cells = (f"{score} in {duration(seconds)}" for seconds, score in (*points, peer_point))
         rows.append((f"`{grammar}`, {count} of `{split}/dev`", *cells))
     figure.axes[0].set_ylabel("F1")
-    figure.savefig(ROOT / "docs/images/effort.png", dpi=90)
+    figure.savefig(ROOT / "docs/pictures/effort.png", dpi=90)
     publish("effort", ("F1 and time", *(f"effort {effort}" for effort in EFFORTS), "peer"), rows)
 
 

@@ -1,6 +1,6 @@
 """Times every command and API call on a small and a large input: python benchmarks/everything.py
 
-It rewrites the tables and the plot of docs/performance.md, in about four minutes. Needs ../shared.
+It rewrites the tables and the plot of docs/performance.md, in two or three minutes. Needs ../shared.
 Names after the command, such as `commands`, `api` or `effort`, choose among its parts.
 """
 
@@ -162,7 +162,7 @@ def pattern_calls(side):
         "`sample` of a sign": lambda: signs.sample((side, side)),
         "`render` of a sign": lambda: signs.render(word),
         "`sign in grammar`": lambda: word in signs,
-        "`[row] in grammar`, twice as long": lambda: row in nested,
+        "`[row] in grammar`, a row of twice that length": lambda: row in nested,
     }
 
 

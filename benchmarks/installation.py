@@ -1,7 +1,8 @@
 """Installs the project as users do, and runs it outside the checkout: python benchmarks/installation.py
 
-It installs the last commit from a local git URL and then from a wheel, so it needs pip's index. The
-wheel's files are made read-only, and two first runs then compile into one empty cache at once.
+It installs the last commit from a local git URL and then from a wheel, so it needs pip's index, and
+../shared for a photograph. The wheel's files are made read-only. Two first runs compile into one
+empty cache at once.
 """
 
 import json
@@ -12,9 +13,10 @@ import tempfile
 import venv
 from pathlib import Path
 
-from measuring import ROOT, duration, publish
+from measuring import DATA, ROOT, duration, publish
 
 GRAMMARS = ("facade.grammar", "array.grammar", "signs.grammar")
+PICTURE = min((DATA / "cmp/dev/images").iterdir())
 
 
 def cpu_of_children():
@@ -37,7 +39,7 @@ def check(scratch):
         return output
 
     def parse(grammar):
-        return start("dsl", "parse", grammar, ROOT / "docs/images/example.png", "--format", "jsonl")
+        return start("dsl", "parse", grammar, PICTURE, "--format", "jsonl")
 
     finish(start("pip", "install", "-q", f"git+{ROOT.as_uri()}"))
     finish(start("pip", "wheel", "-q", "--no-deps", "-w", "wheels", ROOT))
