@@ -8,7 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from measuring import DATA, ROOT, SHARED, duration, publish, python
 
-EFFORTS = (0.25, 0.5, 1, 2)
+EFFORTS = (0.25, 1, 2, 4)
 MOST_IMAGES = 50
 BENCH = SHARED / "bench"
 CONTESTS = (
@@ -48,7 +48,8 @@ def draw(axes, title, points, peer, peer_point):
     seconds, scores = zip(*points, strict=True)
     axes.plot(seconds, scores, "o-", label="by --effort")
     for effort, point in zip(EFFORTS, points, strict=True):
-        axes.annotate(effort, point, (0, 7), textcoords="offset points", ha="center", fontsize=8)
+        offset = (0, 7) if effort >= 1 else (0, -13)  # the low efforts lie close together
+        axes.annotate(effort, point, offset, textcoords="offset points", ha="center", fontsize=8)
     axes.plot(*peer_point, "s", label=peer)
     low, high = min(*scores, peer_point[1]), max(*scores, peer_point[1])
     axes.set(title=title, xlabel="CPU seconds an image", ylim=(low - 5, min(high + 3, 101)))

@@ -1,8 +1,7 @@
 """Installs the project as users do, and runs it outside the checkout: python benchmarks/installation.py
 
-It installs the last commit from a local git URL and then from a wheel, so it needs pip's index, and
-../shared for a photograph. The wheel's files are made read-only. Two first runs compile into one
-empty cache at once.
+It installs the last commit from a local git URL and then from a wheel, so it needs pip's index. Two
+first runs compile into one empty cache at once, and the wheel's files are made read-only.
 """
 
 import json
@@ -13,10 +12,10 @@ import tempfile
 import venv
 from pathlib import Path
 
-from measuring import DATA, ROOT, duration, publish
+from measuring import ROOT, duration, publish
 
 GRAMMARS = ("facade.grammar", "array.grammar", "signs.grammar")
-PICTURE = min((DATA / "cmp/dev/images").iterdir())
+PICTURE = ROOT / "docs/pictures/house.png"
 
 
 def cpu_of_children():
