@@ -25,7 +25,9 @@ from recognizers.patterns.seeds import ACROSS, ALONG, FIXED, UNIT_ACROSS, UNIT_A
 AREA = -1  # in place of a family: any rigid pattern might fill the box
 COARSEST_RUN = 9.0  # labels; a seed whose runs are all longer is seen at the next level
 MOST_FROM_LEVEL = 3000
-AREA_SIDES, AREA_FILL, AREA_MISFIT = (5, 44), 0.38, 0.2
+AREA_SIDES, AREA_FILL, AREA_MISFIT = (4, 44), 0.38, 0.15
+SURENESS_WEIGHT = 0.08  # misfit that one of log-odds in the coarse labels makes up for
+_SAMPLED = 0.45 * np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
 WHOLE_IMAGE_SHARES = (0.78, 1.0, 0.62)
 
 
@@ -36,6 +38,9 @@ class Candidates(NamedTuple):
     misfits: np.ndarray
     poses: np.ndarray  # with the changes of the free sizes after the rigid part
     boxes: np.ndarray
+
+    def chosen(self, which: np.ndarray) -> "Candidates":
+        return Candidates(*(column[which] for column in self))
 
 
 class Scanner:
@@ -57,24 +62,31 @@ class Scanner:
         self.turns = [2 * WIDEST_TURN * turn for turn in range(-turns, turns + 1)]
 
     def candidates(self, sight: Sight) -> Candidates:
-        rows = [self._whole_image(sight.size)]
+        parts = [self._ranked(self._whole_image(sight.size), None)]
         for level in sight.levels():
-            rows.append(self._areas(level))
-            rows += [hits for turn in self.turns for hits in self._hits(level, turn)]
-        table = np.concatenate(rows)
-        families, placed = table[:, 0].astype(int), table[:, 2:]
+            if level.labels.max() > BACKGROUND:
+                hits = [hits for turn in self.turns for hits in self._hits(level, turn)]
+                parts.append(self._ranked(np.concatenate([self._areas(level), *hits]), level))
+        joined = Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+        return joined.chosen(np.argsort(joined.misfits, kind="stable"))
+
+    def _ranked(self, table: np.ndarray, level: Level | None) -> Candidates:
+        """From rows of a family, a misfit and a pose."""
+        families, misfits, placed = table[:, 0].astype(int), table[:, 1], table[:, 2:]
         sizes = self.sizes[families] + np.einsum(
             "naf,nf->na", self.growth[families], placed[:, poses.RIGID :]
         )
         sizes = sizes * np.exp(placed[:, [poses.LOG_UNIT]] + placed[:, [poses.LOG_STRETCH]] * [0.5, -0.5])
         cos, sin = np.abs(np.cos(placed[:, [poses.TILT]])), np.abs(np.sin(placed[:, [poses.TILT]]))
         halves = (cos * sizes + sin * sizes[:, ::-1]) / 2
-        # Small things fit by chance.
-        misfits = table[:, 1] + 1.5 / np.sqrt(np.abs(sizes.prod(1)) + 1)
-        order = np.argsort(misfits, kind="stable")
-        order = order[sizes[order].min(1) > 0.5]
+        if level:
+            misfits = misfits + level.step / np.sqrt(np.abs(sizes.prod(1)) + 1)  # a few labels fit by chance
+        if level and level.odds is not None:
+            points = ((placed[:, None, :2] + halves[:, None] * _SAMPLED) / level.step).astype(int)
+            columns, rows = np.clip(points, 0, np.array(level.odds.shape[::-1]) - 1).transpose(2, 0, 1)
+            misfits = misfits - SURENESS_WEIGHT * np.minimum(level.odds[rows, columns], 4).mean(1)
         boxes = np.c_[placed[:, :2] - halves, placed[:, :2] + halves]
-        return Candidates(families[order], misfits[order], placed[order], boxes[order])
+        return Candidates(families, misfits, placed, boxes).chosen(sizes.min(1) > 0.5)
 
     def _hits(self, level: Level, turn: float) -> Iterator[np.ndarray]:
         labels, back = _turned(level.labels, turn)
@@ -104,11 +116,17 @@ class Scanner:
         boxes = []
         for outline in outlines:
             left, top, width, height = cv2.boundingRect(outline)
-            fits = AREA_SIDES[0] <= math.sqrt(width * height) <= AREA_SIDES[1]
-            if fits and cv2.contourArea(outline) > AREA_FILL * (width - 1) * (height - 1):
-                boxes.append(
-                    np.array([left - 0.2, top - 0.2, left + width + 0.2, top + height + 0.2]) * level.step
-                )
+            side = min(width, height)
+            if not AREA_SIDES[0] <= side <= AREA_SIDES[1] or cv2.contourArea(outline) < AREA_FILL * (
+                width - 1
+            ) * (height - 1):
+                continue
+            parts = [(0, 0, width, height)]
+            if max(width, height) > 1.45 * side:  # perhaps things that touch: try each end
+                parts += [(0, 0, side, side), (width - side, height - side, width, height)]
+            boxes += [
+                (np.add(part, (left - 0.2, top - 0.2, left + 0.2, top + 0.2))) * level.step for part in parts
+            ]
         return self._boxes(boxes, AREA_MISFIT)
 
     def _whole_image(self, size: tuple[int, int]) -> np.ndarray:
@@ -117,7 +135,7 @@ class Scanner:
             np.tile(size, 2) * (0.5 + share * np.array([-0.5, -0.5, 0.5, 0.5]))
             for share in WHOLE_IMAGE_SHARES
         ]
-        return self._boxes(boxes, AREA_MISFIT + 0.1)
+        return self._boxes(boxes, 2 * AREA_MISFIT)
 
     def _boxes(self, boxes: list[np.ndarray], misfit: float) -> np.ndarray:
         placed = [poses.upright(tuple(box), 1, 1) for box in boxes]

@@ -27,7 +27,7 @@ class Comparison(NamedTuple):
 
 def expectations(cells: np.ndarray, terminals: int, soft: bool) -> np.ndarray:
     """A reference's vectors: each terminal's share, the sum of their squares, and 1; zeros for `_`."""
-    vectors = np.zeros((*cells.shape, terminals + 2), np.float32)
+    vectors: np.ndarray = np.zeros((*cells.shape, terminals + 2), np.float32)
     counted = cells != ANY
     vectors[counted, cells[counted]] = 1
     if soft:

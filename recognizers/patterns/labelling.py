@@ -21,9 +21,9 @@ from recognizers.patterns.expressions import ANY
 from recognizers.patterns.references import Reference
 from recognizers.patterns.scanning import BACKGROUND
 
-MOST_PIXELS = {True: 13_000_000, False: 3_200_000}  # scanned, with a network and without
+MOST_PIXELS = {True: 9_000_000, False: 3_200_000}  # scanned, with a network and without
 SMALLEST_LEVEL = 40  # pixels along the longer side
-FAINTEST = -1.2  # log-odds at which coarse labelling still names a terminal
+FAINTEST = -1.6  # log-odds at which coarse labelling still names a terminal
 LEAST_LIT_RUN = 2.5  # pixels; thinner runs are too easily met by chance to be allowed other light
 
 
@@ -32,6 +32,7 @@ class Level(NamedTuple):
     step: float  # pixels of the image to one label
     finest: float  # the shortest runs worth reading here
     is_top: bool
+    odds: np.ndarray | None = None  # the log-odds of each label, where they say more than its name
 
 
 class Patch(NamedTuple):
@@ -96,7 +97,7 @@ class Labeller:
         if self.palette and not self.networks and not self.mapped:
             self.table = hard_labels(
                 self.summed((1, len(table_colours()[0])), self.colour_terms(table_colours(), Light()))
-            )[0]
+            )[0][0]
 
     def colour_terms(self, pixels: np.ndarray, light: Light) -> list[tuple[int, float, np.ndarray]]:
         planes: Iterable[np.ndarray] = self.palette.log_odds(pixels, light) if self.palette else []
@@ -167,12 +168,8 @@ class Sight:
             terms += labeller.colour_terms(pixels, Light()) + self._given_terms(
                 0, 0, 1 / step / stride, pixels.shape
             )
-            yield Level(
-                hard_labels(labeller.summed(pixels.shape[:2], terms)),
-                step * stride,
-                1.5 if number else 0.0,
-                is_top,
-            )
+            labels, odds = hard_labels(labeller.summed(pixels.shape[:2], terms))
+            yield Level(labels, step * stride, 1.5 if number else 0.0, is_top, odds)
 
     def patch(self, box: poses.Box, zoom: float, light: Light | None = None) -> Patch:
         """Label a box finely. The maps end where the image does."""
@@ -268,10 +265,10 @@ def _cut(
     return cv2.warpAffine(pixels, back, (shape[1], shape[0]), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def hard_labels(odds: np.ndarray) -> np.ndarray:
-    labels = np.empty(odds.shape[1:], np.int16)
-    _most_likely(odds.reshape(len(odds), -1), np.full(labels.size, FAINTEST, np.float32), labels.reshape(-1))
-    return labels
+def hard_labels(odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    labels, best = np.empty(odds.shape[1:], np.int16), np.full(odds.shape[1:], FAINTEST, np.float32)
+    _most_likely(odds.reshape(len(odds), -1), best.reshape(-1), labels.reshape(-1))
+    return labels, best
 
 
 @entry

@@ -17,7 +17,7 @@ from recognizers.patterns.matches import Match
 from recognizers.patterns.rigid import RigidMatcher, patch_for
 from recognizers.patterns.words import Word
 
-RIGID_FAILURES, FLEXIBLE_FAILURES = 30, 14  # fruitless candidates after which the rest are let go
+FAILURES = 14  # fruitless candidates after which the rest are let go
 TRIALS_TO_A_FAILURE = 150
 SAME_CANDIDATE = 0.55
 REPEATS = 3  # times that a thing may be found again before all candidates on it are dropped
@@ -43,10 +43,9 @@ class Recogniser:
         kinds = self.kinds[candidates.families]
         found = []
         for kind in np.unique(kinds):
-            patience = RIGID_FAILURES if kind == self.kinds[AREA] else FLEXIBLE_FAILURES
-            found += self._examine(
-                sight, Candidates(*(column[kinds == kind] for column in candidates)), patience * effort
-            )
+            # Colours alone say less about where to look than a network does.
+            patience = FAILURES * (2 if kind == self.kinds[AREA] and not self.labeller.is_soft else 1)
+            found += self._examine(sight, candidates.chosen(kinds == kind), patience * effort)
         return found
 
     def _examine(self, sight: Sight, candidates: Candidates, patience: float) -> list[Match]:
@@ -73,7 +72,7 @@ class Recogniser:
             accepted.append(best)
             box = np.array([poses.bounds(best.corners)])
             covered = intersections(box, boxes)[0] / areas(boxes)
-            waiting &= (covered < (0.3 if again >= REPEATS else 0.85)) & (
+            waiting &= (covered < (0.3 if again >= REPEATS else 0.85 if best.word.are.variables else 0.6)) & (
                 ious(box, boxes)[0] < SAME_CANDIDATE
             )
         return found
