@@ -2,21 +2,24 @@
 
     python benchmarks/gallery.py [GRAMMAR...] [-n WORDS] [--seed FIRST] [--failures DIR]
 
-A search error is a parse that scores over one nat less than the true word.
+A search error is a parse that scores over one nat less than the true word. With no arguments,
+it writes the table in docs/gallery.md.
 """
 
 import argparse
 import io
+import sys
 import time
 from pathlib import Path
 
 import numpy as np
+from measuring import ROOT, publish
 from PIL import Image, ImageDraw, ImageFilter
 
 import dsl
 from recognizers.overlaps import ious
 
-GALLERY = ("solar-farm", "scatter", "page", "table", "mirror", "pole")
+GALLERY = ("solar-farm", "scatter", "page", "table", "mirror", "pole", "house")
 TOLERANCE = 1.0  # nats
 
 
@@ -42,7 +45,7 @@ def hits(truth: list[dsl.Detection], found: list[dsl.Detection]) -> int:
     return count
 
 
-def measure(name: str, words: int, first_seed: int, failures: Path | None) -> str:
+def measure(name: str, words: int, first_seed: int, failures: Path | None) -> tuple[str, ...]:
     grammar = dsl.load(name)
     grammar.parse(grammar.render(grammar.sample()))
     right = total = errors = 0
@@ -64,17 +67,27 @@ def measure(name: str, words: int, first_seed: int, failures: Path | None) -> st
                 ImageDraw.Draw(picture).rectangle(detection.box, outline="lime", width=2)
             picture.save(failures / f"{Path(name).stem}-{seed}-short{shortfall:.0f}.png")
     f1 = 100 * right / max(total, 1)
-    times = f"{np.mean(seconds):.2f} | {max(seconds):.2f}"
-    return f"| {Path(name).stem} | {f1:.1f} | {errors} of {words} | {times} |"
+    return (
+        Path(name).stem,
+        f"{f1:.1f}",
+        f"{errors} of {words}",
+        f"{np.mean(seconds):.2f}",
+        f"{max(seconds):.2f}",
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("grammars", nargs="*", default=[f"examples/{name}.grammar" for name in GALLERY])
+    parser.add_argument("grammars", nargs="*")
     parser.add_argument("-n", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--failures", type=Path, help="write pictures of the wrong parses here")
     arguments = parser.parse_args()
-    print("| grammar | F1 | search errors | mean seconds | most seconds |\n| --- | --- | --- | --- | --- |")
-    for path in arguments.grammars:
-        print(measure(path, arguments.n, arguments.seed, arguments.failures), flush=True)
+    names = arguments.grammars or [f"examples/{name}.grammar" for name in GALLERY]
+    rows = [measure(name, arguments.n, arguments.seed, arguments.failures) for name in names]
+    heading = "grammar", "F1", "search errors", "mean seconds", "most seconds"
+    if len(sys.argv) == 1:
+        publish("gallery", heading, rows, ROOT / "docs/gallery.md")
+    else:
+        for row in (heading, *rows):
+            print(*row, sep="\t")

@@ -1,14 +1,12 @@
-"""The sampler's speed, in CPU time on one thread.
+"""The sampler's speed, in CPU time on one thread. Writes its table in docs/performance.md."""
 
-python benchmarks/sampler.py PHOTOGRAPH_OF_A_FACADE
-"""
-
-import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from hypothesis import HealthCheck, given, settings
+from measuring import DATA, duration, publish
 
 import dsl
 from inference import codes
@@ -37,7 +35,7 @@ def seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def proposals_a_second(grammar: dsl.Grammar, path: str) -> float:
+def proposals_a_second(grammar: dsl.Grammar, path: Path) -> float:
     """From the parse of a photograph, with the mix of moves that the search uses."""
     picture, rng = read_image(path), np.random.default_rng(0)
     scene, _ = grammar.scene_of(picture)
@@ -51,7 +49,7 @@ def proposals_a_second(grammar: dsl.Grammar, path: str) -> float:
     for _ in range(10):  # the warm-up, which sets the steps and the mix
         run_chain(machine, builder.remix(), 1.0, False, True)
     machine.moves["proposed"] = 0
-    taken = seconds(lambda: run_chain(machine, 500_000, 1.0, False, True))
+    taken = seconds(lambda: run_chain(machine, 200_000, 1.0, False, True))
     return machine.moves["proposed"].sum() / 2 / taken
 
 
@@ -79,10 +77,18 @@ def hundred_examples(grammar: dsl.Grammar) -> None:
 
 if __name__ == "__main__":
     array = dsl.load("array.grammar")
-    print(f"proposals a second on array.grammar: {proposals_a_second(array, sys.argv[1]):,.0f}")
+    photographs = sorted((DATA / "ecp/dev/images").iterdir())[:10]
+    rate = 1 / np.mean([1 / proposals_a_second(array, path) for path in photographs])
+    together = seconds(lambda: sum(1 for _ in array.samples(5000)))
+    one_by_one = seconds(lambda: sum(1 for seed in range(5000) if array.sample(seed=seed)))
+    rows = [
+        ("proposals a second", f"{round(rate, -4):,.0f}"),
+        ("words a second, from `samples`", f"{round(5000 / together, -2):,.0f}"),
+        ("words a second, from calls of `sample`", f"{round(5000 / one_by_one, -2):,.0f}"),
+        ("100 Hypothesis examples", duration(seconds(lambda: hundred_examples(array)))),
+    ]
     for shape in ((5, 8), (20, 20), (50, 80)):
-        print("{} terminals: {:.2f} us a local move, {:,.0f} kB".format(np.prod(shape), *local_move(*shape)))
-    print(f"words a second, samples(): {5000 / seconds(lambda: sum(1 for _ in array.samples(5000))):,.0f}")
-    one_by_one = seconds(lambda: sum(1 for seed in range(2000) if array.sample(seed=seed)))
-    print(f"words a second, sample(): {2000 / one_by_one:,.0f}")
-    print(f"seconds for 100 Hypothesis examples: {seconds(lambda: hundred_examples(array)):.2f}")
+        microseconds, kilobytes = local_move(*shape)
+        what = f"a local move, and the word's memory, with {np.prod(shape):,} terminals"
+        rows.append((what, f"{microseconds:.2f} µs, {kilobytes:,.0f} kB"))
+    publish("sampler", ("what", "figure"), rows)
