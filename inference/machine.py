@@ -83,6 +83,7 @@ class Machine(NamedTuple):
 
     scene: Scene
     candidates: np.ndarray
+    by_left: np.ndarray  # their numbers, in order of their left edges
     aims: np.ndarray  # [candidate, line, value]: what the line drew to explain the candidate
 
     fresh: np.ndarray
@@ -159,5 +160,6 @@ def build_machine(
         tape=np.empty(0),
         scene=scene,
         candidates=records,
+        by_left=np.argsort(records["left"], kind="stable"),
         aims=np.full((len(candidates), len(tables.lines), 4), np.nan, np.float32),
     )

@@ -34,7 +34,13 @@ def splice(m: Machine, node: int, line: Record, axis: int, place: int, change: i
     if new_rows * new_columns > _MOST_ITEMS:
         fail(m, codes.TOO_LARGE)
         return
-    table = allocate(m, at.ITEMS + new_rows * new_columns * line.stride)
+    table, cells = whole(m, node + line.slot), at.ITEMS + new_rows * new_columns * line.stride
+    if table and not axis and place == rows and cells <= whole(m, table + at.BLOCK_SIZE):
+        for address in range(table + at.ITEMS + rows * columns * line.stride, table + cells):
+            set_whole(m, address, 0)
+        set_whole(m, table + at.ROWS, new_rows)
+        return
+    table = allocate(m, cells)
     if not table:
         return
     m.wholes[table + at.ROWS], m.wholes[table + at.COLUMNS] = new_rows, new_columns

@@ -13,6 +13,7 @@ from inference.word.nodes import roster
 from recognizers.jit import entry, kernel
 from recognizers.reference import by_reference
 
+_TOUCHING = 0.15  # the least overlap from which a terminal is snapped to a candidate
 SAME_OBJECT = 0.5  # the overlap at which two boxes show one thing
 
 
@@ -110,13 +111,25 @@ def nearest_spare_terminal(m: Machine, candidate: int) -> int:
 def nearest_candidate(m: Machine, terminal: int, must_overlap: bool) -> int:
     """The nearest candidate of a terminal's kind on which no other terminal stands, or -1."""
     kind, own = whole(m, terminal + at.SYMBOL), box_at(m, terminal + at.LEFT)
-    found, least = -1, math.inf
-    for candidate in range(len(m.candidates)):
+    found, least, first, end = -1, math.inf, 0, len(m.candidates)
+    if must_overlap:
+        first, end = _count_left_of(m, own[0] - extent(own, 0) / _TOUCHING), _count_left_of(m, own[2])
+    for place in range(first, end):
+        candidate = m.by_left[place]
         if m.candidates[candidate].terminal == kind:
             box = candidate_box(m, candidate)
             rank = separation(box, own)
-            if rank < least and (not must_overlap or overlap(box, own) > 0.15):
+            if rank < least and (not must_overlap or overlap(box, own) > _TOUCHING):
                 other = terminal_at(m, kind, box)
                 if not other or other == terminal:
                     found, least = candidate, rank
     return found
+
+
+@kernel
+def _count_left_of(m: Machine, position: float) -> int:
+    low, high = 0, len(m.by_left)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if m.candidates[m.by_left[middle]].left < position else (low, middle)
+    return low
