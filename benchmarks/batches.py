@@ -47,11 +47,11 @@ def large_photographs():
 
 
 def two_cores():
-    Path("city.txt").write_text(f"{PHOTO.parent}\n" * 10)
+    Path("city.txt").write_text(f"{PHOTO.parent}\n" * 20)
     one, two = (dsl("parse", "facade", "@city.txt", "--format", "csv", "--jobs", jobs) for jobs in (1, 2))
     assert one.output == two.output
     times = f"{duration(one.wall)} and {duration(two.wall)}: {one.wall / two.wall:.2f} times"
-    yield "500 facades with `--jobs 1` and `--jobs 2`, start-up included", times
+    yield "1,000 facades with `--jobs 1` and `--jobs 2`, start-up included", times
 
 
 def long_batches():
