@@ -112,9 +112,11 @@ class OnnxModel:
         return list(region_layers([maps[number] for number in numbers], MAP_TRUST))
 
     def _run(self, image: Image.Image, size: tuple[int, int]) -> np.ndarray:
-        bands = np.stack([np.asarray(band) for band in resized(image, size).split()])
+        planes = np.empty((1, 3, size[1], size[0]), np.float32)
+        for plane, band in zip(planes[0], resized(image, size).split(), strict=True):
+            np.multiply(np.asarray(band), np.float32(1 / 255), out=plane)
         try:
-            outputs = self._session.run(None, {self._input.name: bands[None] * np.float32(1 / 255)})
+            outputs = self._session.run(None, {self._input.name: planes})
             maps = [output.reshape(-1, *output.shape[-2:]) for output in outputs]
             return np.asarray(np.concatenate(maps) if len(maps) > 1 else maps[0], np.float32)
         except Exception as error:
@@ -136,9 +138,10 @@ class OnnxModel:
                 break
             scale *= zoom
         layers = {n: sighted_layer(maps[n], found[n], blocked, self.channels[n].calibration) for n in found}
-        for number in set(numbers) - set(found):
-            # Things stand in front of a region, so their cells count neither for it nor against it.
-            things = np.minimum(sum(probability(maps[thing, INSIDE]) for thing in found), 1)
+        regions = set(numbers) - set(found)
+        # Things stand in front of a region, so their cells count neither for it nor against it.
+        things = sum(probability(maps[thing, INSIDE]) for thing in found) if regions else 0
+        for number in regions:
             inside = probability(maps[number, INSIDE])
             worth = MAP_TRUST.worth * (STRIDE / self.channels[number].size) ** 2
             cells = (worth * (inside - np.maximum(1 - inside - things, 0))).astype(np.float32)
@@ -156,7 +159,8 @@ class OnnxModel:
         zoom, weight = np.concatenate(zooms), np.concatenate(weights)
         if not len(zoom):
             return 1 / 3 if found and is_first_look else 1.0  # perhaps a very close view
-        return float(np.quantile(zoom, 0.5, weights=weight, method="inverted_cdf"))
+        order = np.argsort(zoom)
+        return float(zoom[order[np.searchsorted(weight[order].cumsum(), weight.sum() / 2)]])
 
 
 def usual_scale(image: Image.Image) -> float:

@@ -138,8 +138,8 @@ def patches(cells: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """Boxes that cover the cells `inside`, each with the best sum among its neighbours."""
     sums = np.zeros((cells.shape[0] + 1, cells.shape[1] + 1))
     integrate(cells, sums)
-    boxes = np.zeros((min(_MOST_PATCHES, int(inside.sum())), 6))
-    return np.unique(boxes[: _grow_patches(sums, inside.copy(), boxes)], axis=0)
+    boxes = np.zeros((min(_MOST_PATCHES, int(np.count_nonzero(inside)) // 4), 6))
+    return boxes[: _grow_patches(sums, inside.copy(), boxes)].copy()
 
 
 @entry

@@ -12,6 +12,7 @@ from recognizers.jit import entry, kernel
 _FAINTEST = -1.5  # log-odds of the weakest centre that is looked at
 _SAME_THING = 0.35  # overlap
 _LONG_CELLS, _LONG_ASPECT = 16, 4
+_LARGE_CELLS = 45
 _FIRST_SIDE = SIDES.start
 
 
@@ -60,13 +61,15 @@ def _collect(maps: np.ndarray, peaks: np.ndarray, boxes: np.ndarray, owners: np.
         owner = owners[row, column]
         if owner != NO_OWNER and overlap(boxes, owner, box) > _SAME_THING:
             continue
-        box = _followed(maps[INSIDE], _voted(maps, _voted(maps, box)))
+        box = _trimmed(maps[INSIDE], _followed(maps[INSIDE], _voted(maps, _voted(maps, box))))
         if owner != NO_OWNER and overlap(boxes, owner, box) > _SAME_THING:
             continue
         found = boxes[count]
         found[LEFT], found[TOP] = max(box[0], 0.0), max(box[1], 0.0)
         found[RIGHT], found[BOTTOM] = min(box[2], float(columns)), min(box[3], float(rows))
-        found[EVIDENCE] = maps[CENTRE, row, column]
+        # Training counts a large box's cells for less, which makes the network shy of it.
+        largeness = 0.5 * np.log((box[2] - box[0]) * (box[3] - box[1]) / _LARGE_CELLS)
+        found[EVIDENCE] = maps[CENTRE, row, column] + min(max(largeness, 0.0), 0.8)
         for y in range(int(found[TOP]), int(np.ceil(found[BOTTOM]))):
             for x in range(int(found[LEFT]), int(np.ceil(found[RIGHT]))):
                 rival = owners[y, x]
@@ -96,6 +99,41 @@ def _box_at(maps: np.ndarray, row: int, column: int) -> Box:
         x + np.exp(maps[_FIRST_SIDE + 2, row, column]),
         y + np.exp(maps[_FIRST_SIDE + 3, row, column]),
     )
+
+
+@kernel
+def _trimmed(inside: np.ndarray, box: Box) -> Box:
+    """Move each side halfway to the edge of the class's cells: the two estimates err differently."""
+    left, top, right, bottom = box
+    if min(right - left, bottom - top) < 3:
+        return box
+    return (
+        left - _overhang(inside, left, -1.0, top, bottom, True),
+        top - _overhang(inside, top, -1.0, left, right, False),
+        right + _overhang(inside, right, 1.0, top, bottom, True),
+        bottom + _overhang(inside, bottom, 1.0, left, right, False),
+    )
+
+
+@kernel
+def _overhang(
+    inside: np.ndarray, side: float, outwards: float, start: float, end: float, upright: bool
+) -> float:
+    across, along = inside.shape[::-1] if upright else inside.shape
+    first, last = max(int(0.75 * start + 0.25 * end), 0), min(int(0.25 * start + 0.75 * end) + 1, along)
+    if not (1.5 <= side < across - 1.5 and first < last):
+        return 0.0
+    filled = 0.0
+    for cell in range(int(side - 1.5), int(side + 1.5) + 1):
+        share = 0.0
+        for place in range(first, last):
+            share += (
+                1 / (1 + np.exp(-(inside[place, cell] if upright else inside[cell, place]))) / (last - first)
+            )
+        if share > 0.3 and cell == int(side + 1.5 * outwards):
+            return 0.0  # a neighbour touches this side
+        filled += share * (min(cell + 1.0, side + 1.5) - max(float(cell), side - 1.5))
+    return max(filled - 1.5, -1.0) / 2
 
 
 @kernel

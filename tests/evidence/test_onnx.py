@@ -94,7 +94,7 @@ def test_touching_things_part_and_a_blocked_view_is_neutral():
     blocked = (x > 28).astype(np.float32)
     maps[INSIDE, :, 28:] = -2
     layer = sighted_layer(maps, find_sightings(maps), blocked, Calibration())
-    assert layer.boxes[:, 1:5] == pytest.approx(np.array(boxes), abs=1e-4)
+    assert layer.boxes[:, 1:5] == pytest.approx(np.array(boxes), abs=0.02)
     rows = np.array(
         [(0, *box, 0) for box in (boxes[0], (4, 4, 16, 14), (4, 18, 10, 28), (30, 4, 36, 14))], float
     )
