@@ -22,7 +22,7 @@ def calibrated(model: OnnxModel, examples: Sequence[Example], regions: set[str])
     )
     trials = [_trials(model, example) for example in examples[:: -(-len(examples) // _MOST_PICTURES)]]
     channels = list(model.channels)
-    for number in np.flatnonzero(counts):
+    for number in np.flatnonzero(counts).tolist():
         own = [(example, areas(_boxes_of(example, number))) for example in examples]
         sizes = np.concatenate([np.sqrt(area) * usual_scale(example.image) for example, area in own])
         shares = np.concatenate([area / np.prod(example.image.size) for example, area in own])
@@ -60,7 +60,7 @@ def _trials(model: OnnxModel, example: Example) -> list[Trial]:
 
 def _threshold(trials: Sequence[Trial]) -> float:
     """The log-odds above which sightings give the best F1."""
-    odds, right = (np.concatenate([trial[part] for trial in trials]) for part in (0, 1))  # type: ignore[misc]
+    odds, right = (np.concatenate([trial[part] for trial in trials]) for part in (0, 1))
     if not right.any():
         return 0.0
     order = np.argsort(-odds)
