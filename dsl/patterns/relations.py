@@ -37,8 +37,15 @@ class Relations:
     def __init__(self, constants: Mapping[str, float]) -> None:
         self.constants = constants
         self.defined: dict[str, Linear] = {"row": ROW}
+        self.known: dict[Expression, Linear] = {}
 
     def linear(self, expression: Expression) -> Linear:
+        """Row after row repeats the same exponents, so each is worked out once."""
+        if (form := self.known.get(expression)) is None:
+            form = self.known[expression] = self._linear(expression)
+        return form
+
+    def _linear(self, expression: Expression) -> Linear:
         match expression:
             case Number(value, fit=False):
                 return Linear(exact(value))
@@ -139,9 +146,11 @@ class Relations:
 def _apply(name: str, whole: Expression, operands: list[Coefficient]) -> Coefficient:
     operation = _OPERATIONS[name]
 
+    rough = [float(operand) if isinstance(operand, Fraction) else operand for operand in operands]
+
     def value(row: are.Number) -> are.Number:
         try:
-            return operation(*[value_at(operand, row) for operand in operands])
+            return operation(*[value_at(each, row) for each in (rough if type(row) is float else operands)])
         except (ArithmeticError, ValueError):
             return math.nan
 

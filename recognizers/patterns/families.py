@@ -112,7 +112,10 @@ def figures_of(are: Are, fragments: bool = True) -> list[Figure]:
     distinct = {
         tuple((key, word.values[word.key(*key)]) for key in list(word.used)): word for word in words if word
     }
-    return [Figure(loosened(Word(are, word.values), 6), is_rigid) for word in distinct.values()]
+    return [
+        Figure(loosened(word if word.are is are else Word(are, word.values), 6), is_rigid)
+        for word in distinct.values()
+    ]
 
 
 def _alternating(word: Word) -> Word | None:

@@ -52,10 +52,7 @@ def flexible_match(
     sight: Sight, word: Word, changes: np.ndarray, pose: np.ndarray
 ) -> tuple[Match | None, int]:
     """The match, and how many words were tried. The first may have too few repeats until it has grown."""
-    first = resized(Word(unbounded(word.are), word.values), changes)
-    if first is None:
-        return None, 0
-    search = _Search(sight, first, pose)
+    search = _Search(sight, *_resized_at(Word(unbounded(word.are), word.values), changes, pose))
     return search.match(word.are), search.trials
 
 
@@ -174,8 +171,7 @@ class _Search:
         pose = Reference.of(cells, word.width, word.height, moves).aligned(
             patch.maps, patch.inner(fit.pose), limits
         )
-        word = resized(word, free @ pose[poses.RIGID :]) or word
-        return self._fit(word, patch.outer(pose[: poses.RIGID]))
+        return self._fit(*_resized_at(word, free @ pose[poses.RIGID :], patch.outer(pose[: poses.RIGID])))
 
     def _polish(self) -> None:
         """Edges settle a fit more finely than its gain can, so a slight loss is accepted."""
@@ -330,10 +326,24 @@ def resized(word: Word, changes: np.ndarray) -> Word | None:
     """The valid word nearest to this one with its sizes changed."""
     if not changes.any():
         return word
-    sizes = {key: word.values[key] + change for key, change in zip(word.sizes, changes.tolist(), strict=True)}
-    moved = word_of(word.are, {**word.values, **sizes})
+    moved = _with_sizes(word, changes)
     found = moved and settled(moved)
     return found if found and found.height > 1e-6 else None
+
+
+def _resized_at(word: Word, changes: np.ndarray, pose: np.ndarray) -> tuple[Word, np.ndarray]:
+    """Where a bound keeps the whole word from shrinking or growing as asked, the unit does it instead."""
+    found, wanted = resized(word, changes) or word, _with_sizes(word, changes)
+    if wanted and min(wanted.width, wanted.height) > 0:
+        across, down = wanted.width / found.width, wanted.height / found.height
+        if abs(math.log(across / down)) < 0.05:
+            return found, poses.rescaled(pose, across, down)
+    return found, pose
+
+
+def _with_sizes(word: Word, changes: np.ndarray) -> Word | None:
+    sizes = {key: word.values[key] + change for key, change in zip(word.sizes, changes.tolist(), strict=True)}
+    return word_of(word.are, {**word.values, **sizes})
 
 
 def _renumbered(word: Word, count: Key, by: int) -> Word:

@@ -22,6 +22,7 @@ from recognizers.patterns.references import Reference
 from recognizers.patterns.scanning import BACKGROUND
 
 MOST_PIXELS = {True: 9_000_000, False: 3_200_000}  # scanned, with a network and without
+SPARED_LEVEL = 200_000  # pixels; a network spans two octaves, so of larger levels it sees every second one
 SMALLEST_LEVEL = 40  # pixels along the longer side
 FAINTEST = -1.6  # log-odds at which coarse labelling still names a terminal
 LEAST_LIT_RUN = 2.5  # pixels; thinner runs are too easily met by chance to be allowed other light
@@ -95,9 +96,7 @@ class Labeller:
         self.is_soft = bool(self.networks)
         self.table = None
         if self.palette and not self.networks and not self.mapped:
-            self.table = hard_labels(
-                self.summed((1, len(table_colours()[0])), self.colour_terms(table_colours(), Light()))
-            )[0][0]
+            self.table = _hard_labels(_summed(self.colour_terms(table_colours(), Light())))[0][0]
 
     def colour_terms(self, pixels: np.ndarray, light: Light) -> list[tuple[int, float, np.ndarray]]:
         planes: Iterable[np.ndarray] = self.palette.log_odds(pixels, light) if self.palette else []
@@ -105,17 +104,6 @@ class Labeller:
             (terminal, weight, plane)
             for (terminal, weight, _), plane in zip(self.colours, planes, strict=True)
         ]
-
-    def summed(self, shape: tuple[int, ...], terms: list[tuple[int, float, np.ndarray]]) -> np.ndarray:
-        odds, begun = np.empty((self.count, *shape), np.float32), set()
-        for terminal, weight, plane in terms:
-            if terminal in begun:
-                odds[terminal] += weight * plane
-            else:
-                np.multiply(plane, weight, out=odds[terminal])
-            begun.add(terminal)
-        odds[[terminal for terminal in range(self.count) if terminal not in begun]] = -50
-        return odds
 
 
 class Sight:
@@ -128,7 +116,7 @@ class Sight:
         maps: Mapping[str, np.ndarray] | None,
         effort: float = 1.0,
     ) -> None:
-        self.labeller, self.size = labeller, image.size
+        self.labeller, self.size, self.effort = labeller, image.size, effort
         most = MOST_PIXELS[bool(labeller.networks)] * max(effort, 1.0)
         self.first_step = math.ceil(math.sqrt(image.width * image.height / most))
         self.pyramid = [np.asarray(image.reduce(self.first_step) if self.first_step > 1 else image)]
@@ -159,6 +147,8 @@ class Sight:
                     is_top,
                 )
                 continue
+            if labeller.networks and number % 2 and pixels.size > 3 * SPARED_LEVEL * self.effort:
+                continue
             terms = []
             for model, uses in labeller.networks:
                 odds = model.coarse(pixels)
@@ -168,7 +158,7 @@ class Sight:
             terms += labeller.colour_terms(pixels, Light()) + self._given_terms(
                 0, 0, 1 / step / stride, pixels.shape
             )
-            labels, odds = hard_labels(labeller.summed(pixels.shape[:2], terms))
+            labels, odds = _hard_labels(_summed(terms))
             yield Level(labels, step * stride, 1.5 if number else 0.0, is_top, odds)
 
     def patch(self, box: poses.Box, zoom: float, light: Light | None = None) -> Patch:
@@ -197,7 +187,8 @@ class Sight:
         for model, uses in labeller.networks:
             odds = model.fine(pixels[None])[0]
             terms += [(terminal, weight, odds[channel]) for terminal, weight, channel in uses]
-        maps = probabilities(labeller.summed((height, width), terms))
+        summed, absent = _summed(terms), np.full((height, width), -np.inf, np.float32)
+        maps = probabilities(np.stack([summed.get(terminal, absent) for terminal in range(labeller.count)]))
         if labeller.table is not None and light:
             maps = bridged(maps, 3 if zoom < 1 else 5)
         x, y = (min(max(0, round(-edge * zoom)), side - 1) for edge, side in ((left, width), (top, height)))
@@ -265,17 +256,25 @@ def _cut(
     return cv2.warpAffine(pixels, back, (shape[1], shape[0]), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def hard_labels(odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    labels, best = np.empty(odds.shape[1:], np.int16), np.full(odds.shape[1:], FAINTEST, np.float32)
-    _most_likely(odds.reshape(len(odds), -1), best.reshape(-1), labels.reshape(-1))
+def _summed(terms: list[tuple[int, float, np.ndarray]]) -> dict[int, np.ndarray]:
+    odds: dict[int, np.ndarray] = {}
+    for terminal, weight, plane in terms:
+        weighted = plane if weight == 1 else weight * plane
+        odds[terminal] = odds[terminal] + weighted if terminal in odds else weighted
+    return odds
+
+
+def _hard_labels(odds: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The likeliest terminal of each pixel, and its log-odds."""
+    shape = next(iter(odds.values())).shape
+    labels, best = np.full(shape, BACKGROUND, np.int16), np.full(shape, FAINTEST, np.float32)
+    for terminal, plane in odds.items():
+        _claim(terminal, np.ascontiguousarray(plane, np.float32).ravel(), best.ravel(), labels.ravel())
     return labels, best
 
 
 @entry
-def _most_likely(odds: np.ndarray, best: np.ndarray, labels: np.ndarray) -> None:
+def _claim(terminal: int, odds: np.ndarray, best: np.ndarray, labels: np.ndarray) -> None:
     for pixel in range(len(labels)):
-        labels[pixel] = BACKGROUND
-    for terminal in range(len(odds)):
-        for pixel in range(len(labels)):
-            labels[pixel] = terminal if odds[terminal, pixel] > best[pixel] else labels[pixel]
-            best[pixel] = max(best[pixel], odds[terminal, pixel])
+        labels[pixel] = terminal if odds[pixel] > best[pixel] else labels[pixel]
+        best[pixel] = max(best[pixel], odds[pixel])

@@ -30,6 +30,7 @@ from recognizers.patterns.expressions import (
     Scope,
     Series,
     fixed_height,
+    walk,
 )
 from recognizers.patterns.generation import UNITS_STEP
 from recognizers.patterns.regions import Region, TooHard
@@ -91,6 +92,7 @@ class _Matcher:
         asked = max((abs(condition.value.at(0)[0]) for condition in are.conditions), default=0)
         self.largest = 2 * max(self.width, len(rows)) + math.ceil(min(asked, 1000))
         self.mentions = Counter(name for condition in are.conditions for name in condition.value.names)
+        self.open_loops = _open_loops(are)
         self.unit: float | None = None
         self.memory: dict[tuple[Expression | Scope, State, Pixels | None], set[State]] = {}
 
@@ -141,6 +143,12 @@ class _Matcher:
 
     def _loop(self, loop: Loop, state: State, pixels: Pixels | None) -> Iterator[State]:
         row = pixels.row if pixels else 0
+        if loop in self.open_loops:
+            reached, fresh = {state}, {state}
+            while fresh := set().union(*(self._repeat(loop, each, pixels) for each in fresh)) - reached:
+                reached |= fresh
+            yield from reached
+            return
         frontiers = [{state}]
         for repeats, bound in sorted(
             self._values(loop.count, row, state.bound, self.largest), key=lambda pair: pair[0]
@@ -296,6 +304,25 @@ class _Matcher:
             return region.meeting([({UNIT: factor}, low, high)])
         sides = [(low, 0.0, math.inf), (high, -math.inf, 0.0)]
         return region.meeting(({**terms, UNIT: -end}, *span) for end, *span in sides if math.isfinite(end))  # type: ignore[misc]
+
+
+def _open_loops(are: Are) -> set[Loop]:
+    """Those whose count nothing else depends on: it need not be remembered, so far more states merge."""
+    parts = list(walk(are.head))
+    forms = [
+        p.length if isinstance(p, Run) else p.count if isinstance(p, Loop) else p.height
+        for p in parts
+        if isinstance(p, Run | Loop | Band)
+    ]
+    uses = Counter(name for form in [*forms, *(c.value for c in are.conditions)] for name in form.names)
+    bands = [part for part in parts if isinstance(part, Band) and (are.unit or part.height != Linear(1))]
+    shared = {inner for band in bands for inner in walk(band)}  # by the rows of a band
+    return {
+        loop
+        for loop in parts
+        if isinstance(loop, Loop) and loop not in shared and len(names := loop.count.names) == 1
+        if loop.count == Linear(0, ((names[0], 1),)) and uses[names[0]] == 1
+    }
 
 
 def _reach(symbols: tuple[int, ...]) -> tuple[int, ...]:

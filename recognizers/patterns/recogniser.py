@@ -53,8 +53,13 @@ class Recogniser:
         found: list[Match] = []
         accepted: list[Match] = []
         failures = 0.0
-        while failures < patience and waiting.any():
-            number = int(waiting.argmax())
+        # A network's poor candidates are seldom worth much patience.
+        shares = (
+            ((0.38 - candidates.misfits) / 0.28).clip(0.35, 1)
+            if self.labeller.is_soft
+            else np.ones(len(boxes))
+        )
+        while waiting.any() and failures < patience * shares[number := int(waiting.argmax())]:
             compared, trials = self._matches_at(sight, candidates.families[number], candidates.poses[number])
             matches, cost = (
                 [match for match in compared if match.is_plausible],

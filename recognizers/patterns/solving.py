@@ -147,6 +147,8 @@ def simplest(
     are: Are, options: Mapping[str, int] | None = None, count: int = 1, size: float = USUAL_SIZE
 ) -> Word | None:
     """A valid word with counts near `count` and sizes near `size`, taking these options if it can."""
+    if not are.variables:  # its one word has been checked with its text
+        return word if (word := word_of(are, {})) and word.width > TINY else None
     counts = [name for name, variable in are.variables.items() if variable.is_count]
     choices = {
         name: v.options for name, v in are.variables.items() if v.options and name not in (options or {})

@@ -145,7 +145,7 @@ def test_a_trained_network_has_the_terminals_channels_and_sees_the_thing(tmp_pat
     file = tmp_path / "model.npz"
     program = dsl.loads(f'terminal red, white, black ~ Network("{file.as_posix()}")\n{text}').program
     train_network(
-        program, file, read_annotations(annotated(tmp_path, {"ring": ring()}, 6)), file, effort=0.007
+        program, file, read_annotations(annotated(tmp_path, {"ring": ring()}, 6)), file, effort=0.004
     )
     model, (image, (left, top, side, _)) = NetworkModel(file), photograph(ring(), 99)
     seen = model.coarse(np.asarray(image)).max(0)

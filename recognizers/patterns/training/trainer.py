@@ -60,7 +60,7 @@ class Trainer:
         share = effort * min(1.0, 0.3 + len(self.specimens) / 1000)
         fine_steps, coarse_steps = (math.ceil(share * steps / STAGES) for steps in (FINE_STEPS, COARSE_STEPS))
         fine, coarse = _Descent(self.fine, STAGES * fine_steps), _Descent(self.coarse, STAGES * coarse_steps)
-        batches = self._coarse_batches()
+        batches = self._coarse_batches(min(20, coarse_steps))
         for stage in range(STAGES):
             for _ in range(fine_steps):
                 fine.step(*self._fine_batch(photographed=0.45 if stage else 0.1))
@@ -125,11 +125,11 @@ class Trainer:
         weights = np.where(labels > 0, 1.0, 0.5).astype(np.float32)
         return fine_input(relit(pixels, self.rng)), labels, weights
 
-    def _coarse_batches(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _coarse_batches(self, pool: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Mosaics of views, so that few pixels lie at a border, as in a whole image."""
         count = MOSAIC * MOSAIC
         while True:
-            views = [self._view(self.far, 0.35, 0.42) for _ in range(20 * count)]
+            views = [self._view(self.far, 0.35, 0.42) for _ in range(pool * count)]
             pixels = np.stack([view for view, _ in views])
             labels = np.stack([_parted(labels) for _, labels in views])
             areas = ((labels > 0) & (labels != UNKNOWN)).sum((1, 2), keepdims=True)
