@@ -21,7 +21,7 @@ from recognizers.evidence.labels import labelled_scene
 Annotated = tuple[tuple[int, int], Sequence[tuple[str, Box]]]
 
 _ROUNDS = 3
-_EFFORT = 1.5  # here the structure matters, not only the boxes
+_EFFORT = 3.0  # here the structure matters, not only the boxes
 
 
 def fit_priors(program: Program, examples: Sequence[Annotated], rounds: int = _ROUNDS) -> dict[Span, float]:

@@ -31,7 +31,8 @@ REASONS = {
     codes.BAD_NUMBER: "a value here is not a finite number",
     codes.NO_WEIGHT: "no production of this rule has weight",
     codes.TOO_DEEP: f"the word grows deeper than {codes.MOST_DEPTH} here",
-    codes.TOO_LARGE: f"the word grows past the limit of {codes.MOST_NODES:,} nodes here",
+    codes.TOO_LARGE: f"the word grows too large here (the limit is {codes.MOST_NODES:,} nodes)",
+    codes.TOO_SLOW: "this line makes too many items that must all be compared with each other",
 }
 _SWEEPS_A_WORD = 40  # of the chain, between the words that it gives
 
@@ -42,9 +43,8 @@ def blaming(lowered: Lowered) -> Iterator[None]:
     try:
         yield
     except NoValidWord as failure:
-        message = (
-            f"{failure.attempts:,} words in a row were invalid, mostly because {REASONS[failure.reason]}"
-        )
+        tries = f"{failure.attempts:,} {'try' if failure.attempts == 1 else 'tries'}"
+        message = f"no valid word in {tries}, mostly because {REASONS[failure.reason]}"
         raise GrammarError.at(lowered.lines[failure.line].span, message) from None
 
 
@@ -52,6 +52,7 @@ class Scopes:
     def __init__(self, program: Program) -> None:
         self.lowered = lower(program)
         self.reader = WordReader(self.lowered)
+        self._move_names = [f"{describe_move(move)}, line {move.span.line}" for move in self.lowered.moves]
 
     def sampler(self, size: tuple[float, float], rng: np.random.Generator) -> Sampler:
         return Sampler(self.lowered.tables, size, rng)
@@ -85,11 +86,7 @@ class Scopes:
     ) -> tuple[Node, float, Search]:
         with blaming(self.lowered):
             found = search(self.lowered.tables, scene, candidates, size, seed, effort)
-        moves: dict[str, tuple[int, int]] = {}
-        for move, row in zip(self.lowered.moves, found.moves, strict=True):
-            moves[f"{describe_move(move)}, line {move.span.line}"] = (
-                int(row["proposed"]),
-                int(row["accepted"]),
-            )
+        counts = zip(found.moves["proposed"].tolist(), found.moves["accepted"].tolist(), strict=True)
+        moves = dict(zip(self._move_names, counts, strict=True))
         report = Search(int(found.moves["proposed"].sum()), found.agreed, found.traces, moves)
         return self.reader.read(found.memory, found.support), found.score, report

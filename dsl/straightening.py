@@ -6,7 +6,7 @@ import numpy as np
 from attrs import evolve
 from PIL import Image
 
-from dsl.results import Node
+from dsl.results import Node, corners_of
 from recognizers.rectify import Plane, find_plane
 
 Maps = Mapping[str, np.ndarray] | None
@@ -33,9 +33,7 @@ def _straight_map(given: np.ndarray, plane: Plane, size: tuple[int, int]) -> np.
 
 def map_back(node: Node, plane: Plane) -> Node:
     """Boxes become polygons in the photograph, with their bounds. Attributes stay those of the plane."""
-    left, top, right, bottom = node.box
-    corners = node.polygon or ((left, top), (right, top), (right, bottom), (left, bottom))
-    points = plane.to_original(np.array(corners))
+    points = plane.to_original(np.array(node.polygon or corners_of(node.box)))
     return evolve(
         node,
         box=(*points.min(axis=0).tolist(), *points.max(axis=0).tolist()),

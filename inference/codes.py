@@ -34,11 +34,12 @@ PERCENTILES = 99  # the steps on either side of a typical continuous value
 
 # Why a word is invalid.
 FINE, IMPOSSIBLE, UNMET, NO_AREA, NO_ROOM, BAD_PARAMETER, BAD_SUBSCRIPT = range(7)
-BAD_COUNT, BAD_NUMBER, NO_WEIGHT, TOO_DEEP, TOO_LARGE = range(7, 12)
-REASONS = 12
+BAD_COUNT, BAD_NUMBER, NO_WEIGHT, TOO_DEEP, TOO_LARGE, TOO_SLOW = range(7, 13)
+REASONS = 13
 
 MOST_NODES = 100_000
 MOST_DEPTH = 200
+MOST_WORK = 150_000_000  # for one edit, and for invalid words in a row: about a second
 UNREACHABLE = 1 << 20  # the distance to a terminal that a symbol cannot make
 
 # Bits of a mask of what has changed in a node. Parameters and lines take the bits after these.

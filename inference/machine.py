@@ -18,7 +18,8 @@ MIX_SLOTS = 1024
 
 STATE = record_type(
     " journal_length agenda_length doomed_length"
-    " work"  # cells written so far
+    " work"  # cells written so far, and the like
+    " work_limit"  # at which this edit is given up
     " failure blame"  # why the edit is invalid, and at which line
     " guarded"  # a node that the move must not regrow
     " focus_node focused"  # the mask of that node's lines that changed only at the focus

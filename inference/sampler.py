@@ -99,8 +99,11 @@ class Sampler:
     def grow_sparse(self, sought: int) -> None:
         """A word with little in it, but with the terminal `sought` if that is not -1."""
         self.state.sought = sought
-        tries = ((4, 0.0), (30, 0.05), (100, 0.2), (200, 0.5), (200, 0.8))
-        if not any(self._grow_from(codes.SPARSE, attempts, wildness, []) for attempts, wildness in tries):
+        limit = self.state.work + codes.MOST_WORK
+        for attempts, wildness in ((4, 0.0), (30, 0.05), (100, 0.2), (200, 0.5), (200, 0.8)):
+            if self.state.work < limit and self._grow_from(codes.SPARSE, attempts, wildness, []):
+                break
+        else:
             self.draw()
         self.state.sought = -1
 

@@ -12,6 +12,7 @@ from recognizers.jit import kernel
 
 _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 _LARGEST_COUNT = 1e9
+_FEW_TRIALS = 20
 
 
 @kernel
@@ -132,20 +133,42 @@ def draw_standard(rng: Any, family: int, a: float, b: float) -> float:
         total = share + rng.standard_gamma(b)
         # Small shapes give shares that round to 0 or 1, where the density is infinite.
         return min(max(share / total, 1e-300), 1 - 1e-16) if total else 0.5
-    left = rng.random()
-    if family == codes.UNIFORM:
-        return left
-    if family == codes.INTEGER:
-        return a + math.floor(left * (b - a + 1))
-    # Inversion, outwards from the mean: 0, 1, -1, 2, -2...
-    mean, variance = standard_moments(family, a, b)
-    middle = float(math.floor(mean))
-    for step in range(int(40 * math.sqrt(variance)) + 40):
-        value = middle + ((step + 1) // 2 if step % 2 else -(step // 2))
-        left -= math.exp(log_standard_density(family, a, b, value))
-        if left < 0:
-            return value
-    return middle
+    if family == codes.POISSON:
+        return _poisson(rng, a)
+    if family == codes.BINOMIAL:
+        return _binomial(rng, a, b)
+    share = rng.random()
+    if family == codes.BERNOULLI:
+        return 1.0 if share < a else 0.0
+    return share if family == codes.UNIFORM else a + math.floor(share * (b - a + 1))
+
+
+# The Generator's own versions of these two allocate. Both jump ahead by an order statistic, then count.
+@kernel
+def _poisson(rng: Any, mean: float) -> float:
+    count = 0.0
+    while True:
+        arrivals = max(float(math.floor(0.875 * mean)), 1.0)
+        time = rng.standard_gamma(arrivals)
+        if time >= mean:
+            return count + _binomial(rng, arrivals - 1, mean / time)
+        count, mean = count + arrivals, mean - time
+
+
+@kernel
+def _binomial(rng: Any, trials: float, chance: float) -> float:
+    count = 0.0
+    while trials > _FEW_TRIALS:
+        rank = trials // 2
+        middle = rng.standard_gamma(rank)
+        middle /= middle + rng.standard_gamma(trials + 1 - rank)
+        if middle < chance:
+            count, trials, chance = count + rank, trials - rank, (chance - middle) / (1 - middle)
+        else:
+            trials, chance = rank - 1, chance / middle
+    for _ in range(int(trials)):
+        count += rng.random() < chance
+    return count
 
 
 @kernel

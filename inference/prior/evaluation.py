@@ -65,12 +65,15 @@ def _summarise(m: Machine, table: int, step: Record, row: float, column: float) 
     count, first = whole(m, table + at.ROWS) * columns, table + at.ITEMS + step.field
     if step.operation <= codes.MEAN:
         total = 0.0
+        m.state.work += count // 8
         for number in range(count):
             total += real(m, first + number * step.stride)
         return total if step.operation == codes.SUM else total / count
     chosen = int(row) * columns + int(column)
     for one in range(count) if step.operation == codes.DISJOINT else range(chosen, chosen + 1):
-        m.state.work += count // 8
+        m.state.work += count // 4
+        if m.state.work > m.state.work_limit:
+            break
         for other in range(count):
             if one != other and _meet(m, first + one * step.stride, first + other * step.stride, step.axes):
                 return 0.0

@@ -11,8 +11,6 @@ from inference.word.nodes import new_node, roster, schedule
 from recognizers.jit import entry, kernel
 from recognizers.reference import by_reference
 
-_MOST_WORK = 150_000_000  # cells written for invalid words in a row: about a second
-
 
 @kernel
 def plant(m: Machine) -> None:
@@ -32,7 +30,7 @@ def plant(m: Machine) -> None:
 def grow(machine: Machine, attempts: int, rejections: np.ndarray) -> bool:
     """Draw words until one is valid, counting the others in `rejections[line, reason]`."""
     m = by_reference(machine)
-    limit = m.state.work + _MOST_WORK
+    limit = m.state.work + codes.MOST_WORK
     for _ in range(attempts):
         plant(m)
         if finish_edit(m):

@@ -26,7 +26,7 @@ def begin_edit(m: Machine) -> int:
     """Returns the mark to give `abandon`."""
     state = m.state
     state.failure = state.guarded = state.focus_node = state.focused = state.holds_standard = 0
-    state.correction, state.guided_end = 0.0, 0
+    state.correction, state.guided_end, state.work_limit = 0.0, 0, state.work + codes.MOST_WORK
     return state.journal_length
 
 
@@ -129,6 +129,8 @@ def _update(m: Machine, node: int, line: Record, is_whole: bool, changed: int) -
     for row in range(first_row, end_row):
         for column in range(first_column, end_column):
             evaluate(m, node, line, row, column)
+            if state.work > state.work_limit:
+                fail(m, codes.TOO_SLOW)
             if state.failure:
                 return False
             number = row * columns + column

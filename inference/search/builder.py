@@ -104,6 +104,12 @@ class Builder:
         strong = self.candidates[self._is_strong]
         return float((strong[self.has(strong), EVIDENCE].sum() + 1) / (strong[:, EVIDENCE].sum() + 1))
 
+    def continuous_values(self) -> int:
+        """How many the word had when it was last remixed."""
+        moves, lines = self.sampler.machine.moves, self.sampler.machine.lines
+        is_continuous = lines["family"][moves["line"]] < codes.BERNOULLI
+        return int(self._sites[(moves["kind"] == codes.STEP) & is_continuous].sum())
+
     def remix(self) -> int:
         """Try each move as often as it has places; less if it costs much or keeps failing.
 

@@ -11,12 +11,14 @@ from recognizers.evidence.scene import EVIDENCE, Scene
 
 # Effort is counted in cells written, not in seconds, so that a result never depends on the machine.
 _LEAST_WORK = 500_000  # about 8 ms
-_POLISH_WORK = 150_000
+_FOR_RECURSION = 8  # times as much, since many trees give nearly the same terminals
+_POLISH_WORK = 300_000
+_FEW_VALUES = 60
 _MOST_CHAINS = 30
 _COMPLETE = 0.9  # the share of the strong candidates' evidence that leaves little to look for
 _WITNESSES = 4  # the chains that must find a word again if it explains less
 _MOST_WORK = 8_000_000
-_MOST_WORK_A_CANDIDATE = 160_000
+_MOST_WORK_A_CANDIDATE = 120_000
 _MOST_WORK_IN_BUILDS = 3  # for a large word
 _PATIENCE = 5  # shakes without a gain, after which a chain stops
 _GAIN = 2.0  # less than this is polish, not progress
@@ -54,8 +56,9 @@ def search(
     chains = _Chains(builder, rng, effort)
     chains.run()
     sampler.restore(chains.best.memory)
-    enough = state.work + _POLISH_WORK * effort
     builder.climb(2 * effort)
+    # Random steps are worth more of the time only where there are few values to step.
+    enough = state.work + _POLISH_WORK * effort * (builder.continuous_values() <= _FEW_VALUES)
     while state.work < enough and len(chains.best.addresses):
         builder.climb(4)
     if sampler.score < plainest.score:
@@ -78,6 +81,8 @@ class _Chains:
     def __init__(self, builder: Builder, rng: np.random.Generator, effort: float) -> None:
         self._builder, self._rng, self._effort = builder, rng, effort
         self._budget = effort * max(_MOST_WORK, _MOST_WORK_A_CANDIDATE * builder.strong_count)
+        is_recursive = builder.sampler.machine.symbols["is_recursive"].any()
+        self._least = _LEAST_WORK * effort * (_FOR_RECURSION if is_recursive else 1)
         self.traces: list[list[float]] = []
         self.witnesses = 0  # the other chains that found the best word too
         self._build()
@@ -106,8 +111,8 @@ class _Chains:
 
     @property
     def _may_go_on(self) -> bool:
-        is_sure = self.witnesses >= (1 if self._is_complete else _WITNESSES)
-        if is_sure and self._work > _LEAST_WORK * self._effort**3:
+        is_sure = self.witnesses >= (1 if self._is_complete else _WITNESSES if self._work < _MOST_WORK else 2)
+        if is_sure and self._work > self._least:
             return False
         return self._work < self._budget and len(self.traces) < _MOST_CHAINS * self._effort
 

@@ -10,17 +10,14 @@ from inference.word.nodes import is_alive, roster, symbol_of, touch
 from recognizers.evidence.boxes import box_appearance, box_evidence, shared_evidence
 from recognizers.jit import kernel
 
-_MOST_OVERLAP_TESTS = 20_000_000  # an edit that heaps up more terminals than this allows is refused
-
 
 @kernel
 def settle_evidence(m: Machine) -> None:
     moved = whole(m, at.TOUCHED)  # their neighbours are then put in front of them in the list
     if not moved:
         return
-    limit = m.state.work + _MOST_OVERLAP_TESTS
     terminal = moved
-    while terminal and m.state.work < limit:
+    while terminal and m.state.work <= m.state.work_limit:
         _lift(m, terminal)
         terminal = whole(m, terminal + at.NEXT_TOUCHED)
     terminals = 0
@@ -32,8 +29,8 @@ def settle_evidence(m: Machine) -> None:
         if is_alive(m, terminal):
             _paint(m, terminal)
         terminal = whole(m, terminal + at.NEXT_TOUCHED)
-    _share_out_all(m, moved, 0, limit)
-    _share_out_all(m, whole(m, at.TOUCHED), moved, limit)
+    _share_out_all(m, moved, 0)
+    _share_out_all(m, whole(m, at.TOUCHED), moved)
     terminal = whole(m, at.TOUCHED)
     while terminal:
         set_whole(m, terminal + at.IS_TOUCHED, 0)
@@ -42,10 +39,10 @@ def settle_evidence(m: Machine) -> None:
 
 
 @kernel
-def _share_out_all(m: Machine, terminal: int, end: int, limit: int) -> None:
+def _share_out_all(m: Machine, terminal: int, end: int) -> None:
     while terminal != end and not m.state.failure:
-        if m.state.work >= limit:
-            fail(m, codes.TOO_LARGE)
+        if m.state.work > m.state.work_limit:
+            fail(m, codes.TOO_SLOW)
         elif is_alive(m, terminal):
             _share_out(m, terminal, not end)
         terminal = whole(m, terminal + at.NEXT_TOUCHED)

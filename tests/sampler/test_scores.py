@@ -26,6 +26,8 @@ LAWS = {
     "Bernoulli(0.3)": stats.bernoulli(0.3),
     "Binomial(9, 0.8)": stats.binom(9, 0.8),
     "2 + Poisson(3.5)": stats.poisson(3.5, loc=2),
+    "Binomial(700, 0.3)": stats.binom(700, 0.3),
+    "Poisson(0.4)": stats.poisson(0.4),
     "Poisson(900)": stats.poisson(900),
     "Integer(-1, 4)": stats.randint(-1, 5),
 }

@@ -82,6 +82,7 @@ def test_a_changed_word_leaves_the_language():
         ("S -> S, S\n weight 1e9\nS -> t", 2, "deeper than 200"),
         ("S -> R for i in 400\nR -> t for j in 400", 3, "100,000 nodes"),
         ("S -> t for i in n\n n ~ Poisson(900000)", 2, "100,000 nodes"),
+        ("S -> t for i in 90000\n b[i] = box(i, 0, i + 1, 9)\n require disjoint(b)", 4, "too many items"),
         ("S -> t at box(9, 0, left, 9)", 2, "no area"),
         ("S -> t for i in 9\n p[i] ~ Spaced(left, right, 99)", 3, "do not fit"),
         ("S -> t\n v ~ Normal(0, -width)", 3, "out of range"),
