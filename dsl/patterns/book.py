@@ -9,14 +9,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
 from dsl.errors import GrammarError, suggestion
 from dsl.patterns.attributes import attributes_of, word_from
 from dsl.patterns.lowering import lower_pattern
 from dsl.program import Program
+from dsl.rendering import terminal_colours
 from dsl.results import Box, Node
 from recognizers.errors import InputError
+from recognizers.evidence.looks import Colour, Look, Network, Term
 from recognizers.patterns.expressions import ANY, Are
 from recognizers.patterns.generation import Dice, generate
 from recognizers.patterns.membership import is_member
@@ -35,6 +37,7 @@ GENEROUS = -30.0  # the least log-odds of a match that a production may still us
 SCORE_SOFTNESS = 8.0  # log-odds for each step of the logistic curve from them to a score
 LEAST_TILT = math.radians(1)  # that gets a polygon
 FILLING_TRIES = 10
+MOST_PAINTS = 32
 
 
 class PatternBook:
@@ -44,21 +47,53 @@ class PatternBook:
         self.program = program
         self.ares = {pattern.name: lower_pattern(pattern, program) for pattern in program.patterns}
         self.terminals = list(program.terminals)
+        self._recognisers: dict[bool, list[Recogniser]] = {}
         self._lock = threading.Lock()
 
-    @cached_property
-    def _recognisers(self) -> list[Recogniser]:
+    def recognisers(self, image: Image.Image | None = None) -> list[Recogniser]:
+        is_rendered = image is not None and self._is_rendered(image)
+        with self._lock:
+            if is_rendered not in self._recognisers:
+                self._recognisers[is_rendered] = self._made(is_rendered)
+            return self._recognisers[is_rendered]
+
+    def _made(self, is_rendered: bool) -> list[Recogniser]:
         from recognizers.patterns.recogniser import recognisers_for
 
         placed = {child.symbol for production in self.program.productions for child in production.children}
         wanted = [are for are in self.ares.values() if self.program.start is None or are.name in placed]
-        for are in wanted:
-            self.simplest(are)
-        return recognisers_for(wanted, self.program.looks)
+        free = [self.simplest(are).are for are in wanted if are.variables]
+        paints = [self._paints.get(look.terminal, look) for look in self.program.looks]
+        if is_rendered:
+            return recognisers_for(wanted, paints)
+        # A network learns whole, compact things. What can grow is also sought by its terminals' names.
+        named = {
+            ANY,
+            *(
+                n
+                for n, name in enumerate(self.terminals)
+                if name in self._paints and name in ImageColor.colormap
+            ),
+        }
+        return recognisers_for(wanted, self.program.looks) + recognisers_for(
+            [are for are in free if are.symbols <= named], paints
+        )
 
-    def recognisers(self) -> list[Recogniser]:
-        with self._lock:
-            return self._recognisers
+    @cached_property
+    def _paints(self) -> dict[str, Look]:
+        """The terminals that a network sees, as `render` paints them."""
+        colours = terminal_colours(self.program)
+        return {
+            look.terminal: Look(look.terminal, (Term(1.0, Colour(colours[look.terminal])),))
+            for look in self.program.looks
+            if any(isinstance(term.source, Network) for term in look.terms)
+        }
+
+    def _is_rendered(self, image: Image.Image) -> bool:
+        """A network is for photographs. It cannot see a line one pixel wide, and a drawing needs none."""
+        shown = {Colour(rgb) for _, rgb in (self._paints and image.getcolors(MOST_PAINTS)) or ()}  # type: ignore[arg-type]
+        seen = sum(look.terms[0].source in shown for look in self._paints.values())
+        return seen >= 2
 
     def simplest(self, are: Are) -> Word:
         if word := simplest(are):
@@ -76,7 +111,7 @@ class PatternBook:
         """Each occurrence with its log-odds, best first. If `generous`, also rivals and near misses."""
         from recognizers.patterns.matches import winners
 
-        matches = [match for each in self.recognisers() for match in each.matches(image, maps, effort)]
+        matches = [match for each in self.recognisers(image) for match in each.matches(image, maps, effort)]
         kept = winners(
             [match for match in matches if match.log_odds >= (GENEROUS if generous else 0)], not generous
         )
@@ -168,14 +203,12 @@ class PatternBook:
         self, image: Image.Image, node: Node, maps: Mapping[str, np.ndarray] | None = None
     ) -> tuple[Image.Image, Image.Image]:
         """The candidate under a node as it was labelled, and the reference picture, at one size."""
-        from dsl.rendering import terminal_colours
-
         are = self._are(node.symbol)
         word = word_from(are, node.attributes) or self.simplest(are)
         left, top, right, bottom = node.box
         corners = np.array(node.polygon or ((left, top), (right, top), (right, bottom), (left, bottom)))
         recogniser = next(
-            each for each in self.recognisers() if are.symbols - {ANY} <= set(each.labeller.used)
+            each for each in self.recognisers(image) if are.symbols - {ANY} <= set(each.labeller.used)
         )
         seen, reference = recogniser.side_by_side(image, maps, word, corners)
         colours = terminal_colours(self.program)

@@ -28,6 +28,7 @@ GROWING_ERROR = 0.35  # tolerated while growing, since a border is wrong until t
 MOST_FREE = 30
 MOST_TRIALS = 1500
 MOST_ZOOM, MOST_PATCH = 3.0, 250_000
+FINAL_DETAIL = 3.0
 FACTORS = (1.25, 0.8, 2.0)
 NEW_FACTORS = (0.2, 0.3, 0.45, 0.7, 1.4, 2.0, 3.0, 4.5, 7.0)
 Anchor = tuple[int, int]  # the side that stays in place, across and down: -1, 0 or 1
@@ -62,7 +63,7 @@ class _Search:
         self.light: Light | None = None
         self.patch: Patch | None = None
         self.window: poses.Box = (0, 0, 0, 0)
-        self.trials = 0
+        self.trials, self.detail = 0, 1.8 if sight.labeller.is_soft else 1.0
         self.best = self._fit(word, pose)
         self._relight()
         self.tolerated = max(self.tolerance.error, GROWING_ERROR)
@@ -80,15 +81,17 @@ class _Search:
             self._polish()
             if self.best.error > self.tolerance.error + HOPELESS:
                 return None
+        self._sharpen()
         fit = self.best if self.best.word.are.unit else self._whole()
         if fit is None or not self._has_all_its_runs(fit):
             return None
         if (word := settled(Word(are, fit.word.values))) is None:
             return None
-        cells = picture(word, *grid(word, resolution(word)))
-        labeller, seen = self.sight.labeller, self._seen(word, fit.pose, cells)
-        expected = expectations(cells, labeller.count, labeller.is_soft)
-        comparison = compare(cells, expected, seen, self.tolerance.error, labeller.is_soft)
+        cells = picture(word, *self._grid(word))
+        expected = expectations(cells, self.sight.labeller.count, soft=False)
+        comparison = compare(
+            cells, expected, self._seen(word, fit.pose, cells), self.tolerance.error, soft=False
+        )
         return Match(
             word,
             fit.pose,
@@ -96,6 +99,15 @@ class _Search:
             outline_of(cells, word.width, word.height),
             self._patch_for(word, fit.pose).contrast,
         )
+
+    def _grid(self, word: Word) -> tuple[int, int]:
+        return grid(word, resolution(word, self.detail))
+
+    def _sharpen(self) -> None:
+        """Growing needs few cells; the last fit of a large word gets more."""
+        if not self.sight.labeller.is_soft and self.patch and self.patch.zoom < 1:
+            self.detail, self.patch = min(FINAL_DETAIL, 1 / self.patch.zoom), None
+            self.best = self._aligned(self._aligned(self.best))
 
     def _has_all_its_runs(self, fit: Fit) -> bool:
         """A word whose sizes have shrunk until one terminal is left would match any plain patch."""
@@ -110,7 +122,7 @@ class _Search:
         if not self.sight.labeller.palette or math.exp(pose[poses.LOG_UNIT]) * thin_run(word) < LEAST_LIT_RUN:
             return
         before = self.light, self.patch, self.window
-        reference = Reference.of(picture(word, *grid(word, resolution(word))), word.width, word.height)
+        reference = Reference.of(picture(word, *self._grid(word)), word.width, word.height)
         self.light, self.patch = self.sight.light(self._patch_for(word, pose), reference, pose), None
         if (fit := self._fit(word, pose)).error <= self.best.error + 0.04:
             self.best = fit
@@ -143,7 +155,7 @@ class _Search:
                 min(bottom + down, height + 1),
             )
             area = max(1.0, (window[2] - window[0]) * (window[3] - window[1]))
-            wanted = max(4.5 / thin_run(word), 36 / max(word.width, word.height)) / unit
+            wanted = self.detail * max(4.5 / thin_run(word), 36 / max(word.width, word.height)) / unit
             zoom = min(wanted, MOST_ZOOM, math.sqrt(MOST_PATCH / area))
             self.patch = self.sight.patch(window, math.ceil(zoom) if zoom > 0.8 else zoom, self.light)
         return self.patch
@@ -156,7 +168,7 @@ class _Search:
 
     def _fit(self, word: Word, pose: np.ndarray) -> Fit:
         self.trials += 1
-        cells = picture(word, *grid(word, resolution(word)))
+        cells = picture(word, *self._grid(word))
         costs = own_costs(cells, readings(self._seen(word, pose, cells), -1.0, soft=False))
         cell = math.exp(2 * pose[poses.LOG_UNIT]) * word.width * word.height / cells.size
         shown = costs[costs >= 0]
@@ -165,7 +177,7 @@ class _Search:
     def _aligned(self, fit: Fit, sizes: bool = True) -> Fit:
         word = loosened(fit.word, MOST_FREE) if sizes else fit.word
         free = freedoms(word)[:, : MOST_FREE if sizes else 0]
-        cells, moves, _ = moving_picture(word, *grid(word, resolution(word)), free)
+        cells, moves, _ = moving_picture(word, *self._grid(word), free)
         patch = self._patch_for(word, fit.pose)
         limits = poses.limits(self.tolerance.stretch, self.tolerance.tilt, free.shape[1])
         pose = Reference.of(cells, word.width, word.height, moves).aligned(

@@ -38,10 +38,12 @@ def thin_run(word: Word) -> float:
     return thinnest[len(thinnest) // 4] if thinnest else 1.0
 
 
-def resolution(word: Word) -> float:
+def resolution(word: Word, detail: float = 1.0) -> float:
     """Cells to a unit that show a word well; a whole number where that costs little."""
     longer = max(word.width, word.height)
-    wanted = max(RUN_CELLS / thin_run(word) if longer < 24 or word.are.variables else 1, LEAST_CELLS / longer)
+    wanted = detail * max(
+        RUN_CELLS / thin_run(word) if longer < 24 or word.are.variables else 1, LEAST_CELLS / longer
+    )
     most = min(MOST_CELLS / longer, math.sqrt(MOST_AREA / (word.width * word.height)))
     return min(math.ceil(wanted - 1e-6) if wanted > 1 else wanted, most)
 

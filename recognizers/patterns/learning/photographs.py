@@ -18,7 +18,7 @@ from recognizers.patterns.rigid import patch_for
 # Another pattern's picture must not turn the samples to suit itself.
 UPRIGHT, TILTED = poses.limits(stretch=0.7, tilt=2), poses.limits(stretch=0.7, tilt=20)
 KIN_ERROR = 0.3  # a known picture that fits this well lends its outline
-OWN_TRUST, KIN_TRUST = 0.55, 0.15  # how much more often another terminal must be seen to replace a cell's
+OWN_TRUST, KIN_TRUST = 0.75, 0.15  # how much more often another terminal must be seen to replace a cell's
 SHARPNESS = 0.25  # how much it counts against a terminal that the rivals have it there too
 CONTEXT = 160  # pixels that a sample is reduced to, with its surroundings
 
@@ -91,7 +91,7 @@ def photographed_cells(
         if (cells == ANY).all():
             break
         shares = _mean(samples, _reference(cells), limits)
-        cells = _likeliest(symmetric(shares, 0.004) + trust * prior - SHARPNESS * against)
+        cells = _likeliest(symmetric(shares, 0.004), trust * prior - SHARPNESS * against)
     return cropped(cells)
 
 
@@ -114,8 +114,8 @@ def _shares(cells: np.ndarray, count: int, shape: tuple[int, ...]) -> np.ndarray
     return np.stack([cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_AREA) for plane in planes])
 
 
-def _likeliest(shares: np.ndarray) -> np.ndarray:
+def _likeliest(shares: np.ndarray, bias: np.ndarray | float = 0.0) -> np.ndarray:
     """A lone cell unlike all around it is noise."""
-    shares = shares + 0.5 * np.stack([cv2.blur(plane, (3, 3)) for plane in shares])
-    best = shares.argmax(0)
+    smooth = np.stack([cv2.blur(plane, (3, 3)) for plane in shares])
+    best = (0.7 * shares + 0.3 * smooth + bias).argmax(0)
     return np.where(best == len(shares) - 1, ANY, best).astype(np.int16)

@@ -10,7 +10,7 @@ from recognizers.patterns.expressions import Tolerance
 from recognizers.patterns.matches import Match
 
 USUAL = Tolerance(error=0.2, stretch=0.25, tilt=10)
-WIDEST = Tolerance(error=0.22, stretch=0.6, tilt=15)
+WIDEST = Tolerance(error=0.2, stretch=0.6, tilt=15)
 ERRORS = np.arange(0.05, WIDEST.error + 0.005, 0.01)
 UNSEEN = 1.6  # new photographs match about this much worse than the samples
 SPREAD = 0.3  # and by so much more or less, as a logarithm
