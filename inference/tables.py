@@ -61,7 +61,7 @@ MOVE = record_type(
 # What the search tries, in order, to explain a candidate: a SHIFT of a terminal that is there, a
 # SWITCH to a production, a STEP of a discrete draw by `amount`, or a BIRTH. A birth that
 # divides a `Split` among arrays has that line as `partner`, and the `axis` that it runs along.
-EDIT = record_type("kind symbol production line is_loose is_lattice partner axis", "amount")
+EDIT = record_type("kind symbol production line is_late is_loose is_lattice partner axis", "amount")
 
 
 class Tables(NamedTuple):

@@ -219,6 +219,7 @@ class _Lowering:
             "guided_end": guided.stop,
             "is_loose": bool(move.plan and move.line in self.roles[move.plan].loose),
             "is_lattice": bool(move.plan and move.line in self.roles[move.plan].lattice),
+            "is_late": move.is_late,
             "amount": move.amount,
             "scale": _FIRST_STEP_SCALE,
         }

@@ -27,6 +27,7 @@ class Move:
     via: Line | None = None
     is_guided: bool = False
     amount: float = 0.0
+    is_late: bool = False
     span: Span = field(default=Factory(lambda move: move.line and move.line.span, takes_self=True))
 
 
@@ -66,16 +67,23 @@ def _can_be_guided(move: Move, rules: dict[str, list[Plan]], reach: Reach) -> bo
     if move.kind == codes.SWITCH:
         has_draws = any(line.is_random for plan in rules[move.symbol] for line in plan.lines)
         return has_draws and not reach.has_loops(move.symbol)
-    if move.kind != codes.BIRTH or not move.plan:
-        return False
-    born = [child for child in move.plan.children if move.line in move.plan.sources({child})]
-    return not any(reach.has_loops(child.name) for child in born)
+    return move.kind == codes.BIRTH and not _bears_arrays(move, reach)
+
+
+def _bears_arrays(birth: Move, reach: Reach) -> bool:
+    assert birth.plan
+    born = [child for child in birth.plan.children if birth.line in birth.plan.sources({child})]
+    return any(reach.has_loops(child.name) for child in born)
 
 
 def derive_edits(
     rules: dict[str, list[Plan]], roles: dict[Plan, Roles], reach: Reach, terminals: list[str]
 ) -> list[Move]:
-    """Those that add least come first, but loose births come last: anything else explains more."""
+    """Those that add least come first.
+
+    Loose births wait for a later round, or they would take what a row explains more cheaply. So do
+    births of whole arrays, which would take what a loose birth does.
+    """
     edits = [Move(codes.SHIFT, terminal) for terminal in terminals]
     edits += [Move(codes.SWITCH, s, plan) for s, plans in rules.items() if len(plans) > 1 for plan in plans]
     for plan, role in roles.items():
@@ -86,7 +94,11 @@ def derive_edits(
                 )
             elif line in role.gating:
                 edits += [Move(codes.STEP, plan.production.symbol, plan, line, amount=a) for a in (1.0, -1.0)]
-    return sorted(edits, key=lambda edit: bool(edit.plan and edit.line in roles[edit.plan].loose))
+    loose = [edit for edit in edits if edit.plan and edit.line in roles[edit.plan].loose]
+    late = [
+        edit for edit in edits if loose and edit.kind == codes.BIRTH and _bears_arrays(edit, reach)
+    ] + loose
+    return [edit for edit in edits if edit not in late] + [evolve(edit, is_late=True) for edit in late]
 
 
 def _plots(plan: Plan, roles: Roles, driver: Line, reach: Reach) -> tuple[Line | None, int]:

@@ -43,8 +43,8 @@ class Builder:
         self._sites = np.zeros(len(tables.moves), np.int64)
         self._style = 0
         self._dividing, self._seams = self._find_seams(tables.edits)
-        # Rows that each have a position of their own are moved one by one.
-        self._is_rigid = bool(tables.lines["is_stepwise"].any())
+        self.has_seams = self._dividing >= 0
+        self._is_rigid = bool(tables.lines["is_stepwise"].any())  # only then is there anything to slide
 
     def _find_seams(self, edits: np.ndarray) -> tuple[int, np.ndarray]:
         """Arrays side by side can pass for one with many holes, so every other chain starts them apart."""

@@ -39,8 +39,7 @@ def rebuild(machine: Machine, order: np.ndarray, seams: np.ndarray, steps: Steps
     if steps.cuts:
         ruin(m, steps.cuts)
     slide(m, steps.slides)
-    # Loose births wait, or they would take what a row or a column explains more cheaply.
-    for turn in range(2 if len(m.edits) and m.edits[len(m.edits) - 1].is_loose else 1):
+    for turn in range(2 if len(m.edits) and m.edits[len(m.edits) - 1].is_late else 1):
         recruit(m, order, turn > 0, 0.0 if turn else steps.daring, steps.patience)
     if steps.finishes:
         sharpen(m, steps.wide_pulls)

@@ -13,9 +13,10 @@ from recognizers.evidence.scene import EVIDENCE, Scene
 _LEAST_WORK = 500_000  # about 8 ms
 _FOR_RECURSION = 8  # times as much, since many trees give nearly the same terminals
 _POLISH_WORK = 300_000
-_FEW_VALUES = 60
+_FEW_VALUES, _MANY_VALUES = 60, 100
 _MOST_CHAINS = 30
 _COMPLETE = 0.9  # the share of the strong candidates' evidence that leaves little to look for
+_ALL = 0.93
 _WITNESSES = 4  # the chains that must find a word again if it explains less
 _MOST_WORK = 8_000_000
 _MOST_WORK_A_CANDIDATE = 120_000
@@ -49,30 +50,30 @@ def search(
 ) -> Found:
     rng = np.random.default_rng(seed)
     builder = Builder(tables, scene, candidates, size, rng)
-    sampler, state = builder.sampler, builder.sampler.state
+    sampler = builder.sampler
     sampler.grow_sparse(-1)  # "nothing here", or as near as the grammar allows
-    builder.climb(1)
     plainest = _word(builder)
     chains = _Chains(builder, rng, effort)
     chains.run()
-    sampler.restore(chains.best.memory)
-    builder.climb(2 * effort)
-    # Random steps are worth more of the time only where there are few values to step.
-    enough = state.work + _POLISH_WORK * effort * (builder.continuous_values() <= _FEW_VALUES)
-    while state.work < enough and len(chains.best.addresses):
-        builder.climb(4)
-    if sampler.score < plainest.score:
-        sampler.restore(plainest.memory)
-    best = _word(builder)
-    support = _survey(builder, best)
+    best = _polished(builder, chains.best, effort)
+    if best.score < max(plainest.score, 0):
+        best = max(best, _polished(builder, plainest, effort), key=lambda word: word.score)
+        sampler.restore(best.memory)
+    traces = tuple(map(tuple, chains.traces))
     return Found(
-        best.memory,
-        best.score,
-        support,
-        chains.witnesses > 0,
-        tuple(map(tuple, chains.traces)),
-        sampler.machine.moves,
+        best.memory, best.score, _survey(builder, best), chains.agreed, traces, sampler.machine.moves
     )
+
+
+def _polished(builder: Builder, word: _Word, effort: float) -> _Word:
+    builder.sampler.restore(word.memory)
+    builder.climb(effort)
+    # Random steps are worth more of the time only where there are few values to step.
+    state, has_few = builder.sampler.state, builder.continuous_values() <= _FEW_VALUES
+    enough = state.work + _POLISH_WORK * effort
+    while has_few and len(word.addresses) and state.work < enough:
+        builder.climb(4)
+    return _word(builder)
 
 
 class _Chains:
@@ -88,6 +89,18 @@ class _Chains:
         self._build()
         self.best, self._trace = _word(builder), self.traces[0]
         self._is_complete = builder.explained_share() > _COMPLETE
+        # A word with many free values that explains everything leaves another chain nothing to find.
+        self._is_plain = (
+            effort <= 1
+            and not (is_recursive or builder.has_seams)
+            and builder.continuous_values() > _MANY_VALUES
+            and builder.explained_share() > _ALL
+            and self.best.terminals[:, EVIDENCE].min(initial=0) > -builder.typical / 4
+        )
+
+    @property
+    def agreed(self) -> bool:
+        return self._is_plain or self.witnesses > 0
 
     def run(self) -> None:
         self._budget = max(self._budget, self._effort * _MOST_WORK_IN_BUILDS * self._work)
@@ -111,8 +124,8 @@ class _Chains:
 
     @property
     def _may_go_on(self) -> bool:
-        is_sure = self.witnesses >= (1 if self._is_complete else _WITNESSES if self._work < _MOST_WORK else 2)
-        if is_sure and self._work > self._least:
+        needed = 1 if self._is_complete else _WITNESSES if self._work < _MOST_WORK else 2
+        if self._is_plain or (self.witnesses >= needed and self._work > self._least):
             return False
         return self._work < self._budget and len(self.traces) < _MOST_CHAINS * self._effort
 

@@ -6,16 +6,16 @@ _LEAST_A_SIDE = 4
 _MOST_CANDIDATES = 400
 _IN_LINE = 0.2  # of their mean size, for both edges
 _CUTTING_COST = 2.0  # nats for each candidate that a seam passes through
-_MOST_CROSSING = 0.6  # how often pairs across a seam are in line, over how often those on one side are
+_MOST_CROSSING = 0.8  # how often pairs across a seam are in line, over how often those on one side are
 
 
 def find_seams(kinds: np.ndarray, boxes: np.ndarray, axis: int) -> list[float]:
-    """Positions along an axis (0 is across), in order."""
-    order = np.argsort(boxes[:_MOST_CANDIDATES, axis], kind="stable")
-    kinds, boxes = kinds[order], boxes[order].astype(np.float32)
+    """Positions along an axis (0 is across), in order. Only the commonest kind of candidate counts."""
+    boxes = boxes[kinds == np.bincount(kinds.astype(int), minlength=1).argmax()][:_MOST_CANDIDATES]
+    boxes = boxes[np.argsort(boxes[:, axis], kind="stable")].astype(np.float32)
     low, high = boxes[:, 1 - axis], boxes[:, 3 - axis]
     misfit = np.abs(low[:, None] - low) + np.abs(high[:, None] - high)
-    is_in_line = (misfit < _IN_LINE * ((high - low)[:, None] + (high - low))) & (kinds[:, None] == kinds)
+    is_in_line = misfit < _IN_LINE * ((high - low)[:, None] + (high - low))
     np.fill_diagonal(is_in_line, False)
     return _seams(is_in_line, boxes[:, axis], boxes[:, axis + 2])
 
