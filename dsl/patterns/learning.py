@@ -21,6 +21,7 @@ from dsl.program import Program
 from dsl.rendering import terminal_colours
 from recognizers.errors import InputError
 from recognizers.evidence.looks import Network
+from recognizers.evidence.network import PATCH
 from recognizers.images import SUFFIXES, read_image
 from recognizers.overlaps import covers, ious
 from recognizers.patterns import poses
@@ -134,13 +135,14 @@ class _Learner:
         margin = max(numbers.shape) // 8
         numbers = np.pad(numbers, margin, constant_values=ANY)
         page = Image.fromarray(np.vstack([inks, [110, 120, 100]]).astype(np.uint8)[numbers])
-        maps = Sight(self.labeller, page, None).patch((0, 0, *page.size), 64 / max(page.size)).maps
+        maps = Sight(self.labeller, page, None).patch((0, 0, *page.size), PATCH / max(page.size)).maps
         small = np.asarray(
             Image.fromarray(numbers.astype(np.int32)).resize(maps.shape[:0:-1], Image.Resampling.NEAREST)
         )
         terminals = nearest_colours(inks, self.colours)
         for ink in range(len(inks)):
-            if (small == ink).sum() > 40 and (votes := maps[:, small == ink].mean(1)).max() > 0.7:
+            votes = maps[:, small == ink].sum(1)
+            if votes.max() > max(20, 0.7 * votes.sum()):
                 terminals[ink] = votes.argmax()
         return terminals
 

@@ -25,7 +25,7 @@ from recognizers.patterns.seeds import ACROSS, ALONG, FIXED, UNIT_ACROSS, UNIT_A
 AREA = -1  # in place of a family: any rigid pattern might fill the box
 COARSEST_RUN = 9.0  # labels; a seed whose runs are all longer is seen at the next level
 MOST_FROM_LEVEL = 3000
-AREA_SIDES, AREA_FILL, AREA_MISFIT = (4, 44), 0.38, 0.15
+AREA_SIDES, AREA_FILL, AREA_MISFIT = (4, 56), 0.38, 0.15
 SURENESS_WEIGHT = 0.08  # misfit that one of log-odds in the coarse labels makes up for
 _SAMPLED = 0.45 * np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
 WHOLE_IMAGE_SHARES = (0.78, 1.0, 0.62)

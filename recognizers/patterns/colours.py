@@ -20,10 +20,19 @@ class Light(NamedTuple):
 
     gain: np.ndarray = np.ones(3, np.float32)
     haze: float = 0.0
+    misfit: float = 0.0  # how far from the declared colours those seen still are, in RGB
 
     @property
     def contrast(self) -> float:
         return min(1.0, float(self.gain.mean()))
+
+    @property
+    def clarity(self) -> float:
+        """From 0 to 1: how unlikely it is that other colours pass for the declared ones."""
+        return self.contrast * max(0.2, 1 - self.misfit / 120)
+
+
+SHADE = Light(np.full(3, 0.62, np.float32), 12.0)
 
 
 class Palette:
@@ -66,10 +75,9 @@ class Palette:
         )
         gain, *cast, haze = np.linalg.lstsq(system, np.append(shown.ravel(), [20, 0, 0, 0, 0]))[0]
         gain = min(max(gain, DIMMEST), 1.2)
-        return Light(
-            (gain * (1 + np.clip(np.array(cast) / gain, -0.15, 0.15))).astype(np.float32),
-            float(np.clip(haze, -20, THICKEST_HAZE if len(declared) > 1 else 40)),
-        )
+        gains = (gain * (1 + np.clip(np.array(cast) / gain, -0.15, 0.15))).astype(np.float32)
+        haze = float(np.clip(haze, -20, THICKEST_HAZE if len(declared) > 1 else 40))
+        return Light(gains, haze, float(np.linalg.norm((shown - haze) / gains - declared, axis=1).max()))
 
     def evened(self, pixels: np.ndarray) -> np.ndarray:
         """The image with its local extremes moved towards the palette's."""

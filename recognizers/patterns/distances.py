@@ -108,9 +108,17 @@ def _distances(expected: np.ndarray, read: np.ndarray) -> np.ndarray:
 
 
 def compare(
-    cells: np.ndarray, expected: np.ndarray, seen: np.ndarray, tolerated: float, soft: bool
+    cells: np.ndarray,
+    expected: np.ndarray,
+    seen: np.ndarray,
+    tolerated: float,
+    soft: bool,
+    least_share: float = 0.05,
 ) -> Comparison:
-    """What lies outside the image says nothing either way: it costs just what is tolerated."""
+    """What lies outside the image says nothing either way: it costs just what is tolerated.
+
+    A terminal with less than `least_share` of the cells is a detail, and may be missing.
+    """
     read, counted = readings(seen, tolerated, soft), cells != ANY
     by_row, by_column = _distances(expected, read), _distances(expected.swapaxes(0, 1), read.swapaxes(0, 1))
     symbols, total = cells[counted], max(1, int(counted.sum()))
@@ -119,7 +127,7 @@ def compare(
     shares, under = np.bincount(symbols), seen[:, counted]
     shown, own = under.sum(0), under[symbols, np.arange(len(symbols))]
     missing = (own >= 0) & (own < 0.25 * (shown if soft else 1))
-    worst = (np.bincount(symbols, missing) / np.maximum(shares, 0.05 * total)).max(initial=0)
+    worst = (np.bincount(symbols, missing) / np.maximum(shares, max(1, least_share * total))).max(initial=0)
     if np.count_nonzero(shares) == 1 and not counted.all():
         # A shape of one terminal is nothing but its outline, so it must not go on into `_`.
         worst = max(worst, 2 * seen[symbols[0]][~counted].clip(0).mean())

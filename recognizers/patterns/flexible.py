@@ -15,12 +15,13 @@ from recognizers.patterns import poses
 from recognizers.patterns.alignment import observe
 from recognizers.patterns.colours import Light
 from recognizers.patterns.distances import compare, expectations, own_costs, readings
-from recognizers.patterns.expressions import Are, Loop, walk
+from recognizers.patterns.edits import Anchor, end_keys, renumbered, resized, resized_at
+from recognizers.patterns.expressions import Are
 from recognizers.patterns.labelling import LEAST_LIT_RUN, Patch, Sight
 from recognizers.patterns.matches import Match, outline_of
 from recognizers.patterns.pictures import freedoms, grid, moving_picture, picture, resolution, thin_run
 from recognizers.patterns.references import Reference
-from recognizers.patterns.solving import changed, loosened, settled, unbounded, word_of
+from recognizers.patterns.solving import changed, loosened, settled, unbounded
 from recognizers.patterns.words import Key, Word
 
 HOPELESS = 0.2  # error beyond the tolerated one, in the first word
@@ -31,7 +32,6 @@ MOST_ZOOM, MOST_PATCH = 3.0, 250_000
 FINAL_DETAIL = 3.0
 FACTORS = (1.25, 0.8, 2.0)
 NEW_FACTORS = (0.2, 0.3, 0.45, 0.7, 1.4, 2.0, 3.0, 4.5, 7.0)
-Anchor = tuple[int, int]  # the side that stays in place, across and down: -1, 0 or 1
 
 
 class Fit(NamedTuple):
@@ -53,7 +53,7 @@ def flexible_match(
     sight: Sight, word: Word, changes: np.ndarray, pose: np.ndarray
 ) -> tuple[Match | None, int]:
     """The match, and how many words were tried. The first may have too few repeats until it has grown."""
-    search = _Search(sight, *_resized_at(Word(unbounded(word.are), word.values), changes, pose))
+    search = _Search(sight, *resized_at(Word(unbounded(word.are), word.values), changes, pose))
     return search.match(word.are), search.trials
 
 
@@ -61,6 +61,7 @@ class _Search:
     def __init__(self, sight: Sight, word: Word, pose: np.ndarray) -> None:
         self.sight, self.tolerance, self.variables = sight, word.are.tolerance, word.are.variables
         self.light: Light | None = None
+        self.clarity = 1.0
         self.patch: Patch | None = None
         self.window: poses.Box = (0, 0, 0, 0)
         self.trials, self.detail = 0, 1.8 if sight.labeller.is_soft else 1.0
@@ -90,14 +91,19 @@ class _Search:
         cells = picture(word, *self._grid(word))
         expected = expectations(cells, self.sight.labeller.count, soft=False)
         comparison = compare(
-            cells, expected, self._seen(word, fit.pose, cells), self.tolerance.error, soft=False
+            cells,
+            expected,
+            self._seen(word, fit.pose, cells),
+            self.tolerance.error,
+            soft=False,
+            least_share=0,
         )
         return Match(
             word,
             fit.pose,
             comparison,
             outline_of(cells, word.width, word.height),
-            self._patch_for(word, fit.pose).contrast,
+            self.clarity,
         )
 
     def _grid(self, word: Word) -> tuple[int, int]:
@@ -107,7 +113,9 @@ class _Search:
         """Growing needs few cells; the last fit of a large word gets more."""
         if not self.sight.labeller.is_soft and self.patch and self.patch.zoom < 1:
             self.detail, self.patch = min(FINAL_DETAIL, 1 / self.patch.zoom), None
-            self.best = self._aligned(self._aligned(self.best))
+            self.best = self._fit(self.best.word, self.best.pose)
+            self._polish()
+            self._polish()
 
     def _has_all_its_runs(self, fit: Fit) -> bool:
         """A word whose sizes have shrunk until one terminal is left would match any plain patch."""
@@ -124,6 +132,7 @@ class _Search:
         before = self.light, self.patch, self.window
         reference = Reference.of(picture(word, *self._grid(word)), word.width, word.height)
         self.light, self.patch = self.sight.light(self._patch_for(word, pose), reference, pose), None
+        self.clarity = self.light.clarity if self.light else 1.0
         if (fit := self._fit(word, pose)).error <= self.best.error + 0.04:
             self.best = fit
         else:
@@ -183,7 +192,7 @@ class _Search:
         pose = Reference.of(cells, word.width, word.height, moves).aligned(
             patch.maps, patch.inner(fit.pose), limits
         )
-        return self._fit(*_resized_at(word, free @ pose[poses.RIGID :], patch.outer(pose[: poses.RIGID])))
+        return self._fit(*resized_at(word, free @ pose[poses.RIGID :], patch.outer(pose[: poses.RIGID])))
 
     def _polish(self) -> None:
         """Edges settle a fit more finely than its gain can, so a slight loss is accepted."""
@@ -258,7 +267,7 @@ class _Search:
         for stride in (times, 2 * times):  # a relation may allow only every second count
             base = self.best.word
             if 1 in anchor:
-                base = _renumbered(base, key, round(change * stride))
+                base = renumbered(base, key, round(change * stride))
             if (count := self._moved(key, change, stride)) >= 0 and (word := changed(base, {key: count})):
                 fit = self._placed(word, anchor)
                 return self._with_own_values(fit, anchor) if fit and change > 0 and times == 1 else fit
@@ -271,7 +280,7 @@ class _Search:
             return fit
         for _ in range(2):
             start, done = fit, set()
-            while keys := [key for key in _end_keys(fit.word, self.best.word, anchor) if key not in done][:1]:
+            while keys := [key for key in end_keys(fit.word, self.best.word, anchor) if key not in done][:1]:
                 done.add(key := keys[0])
                 variable, present = self.variables[key[0]], fit.word.values[fit.word.key(*key)]
                 values = range(variable.options) or (
@@ -332,58 +341,3 @@ class _Search:
         return next(
             (fit for fit, gain in zip(fits, gains, strict=True) if gain >= max(gains) - 0.01 * fit.area), None
         )
-
-
-def resized(word: Word, changes: np.ndarray) -> Word | None:
-    """The valid word nearest to this one with its sizes changed."""
-    if not changes.any():
-        return word
-    moved = _with_sizes(word, changes)
-    found = moved and settled(moved)
-    return found if found and found.height > 1e-6 else None
-
-
-def _resized_at(word: Word, changes: np.ndarray, pose: np.ndarray) -> tuple[Word, np.ndarray]:
-    """Where a bound keeps the whole word from shrinking or growing as asked, the unit does it instead."""
-    found, wanted = resized(word, changes) or word, _with_sizes(word, changes)
-    if wanted and min(wanted.width, wanted.height) > 0:
-        across, down = wanted.width / found.width, wanted.height / found.height
-        if abs(math.log(across / down)) < 0.05:
-            return found, poses.rescaled(pose, across, down)
-    return found, pose
-
-
-def _with_sizes(word: Word, changes: np.ndarray) -> Word | None:
-    sizes = {key: word.values[key] + change for key, change in zip(word.sizes, changes.tolist(), strict=True)}
-    return word_of(word.are, {**word.values, **sizes})
-
-
-def _renumbered(word: Word, count: Key, by: int) -> Word:
-    """The word with the own values of repeats moved along, as repeats are added or dropped in front."""
-    scopes = [
-        part.scope for part in walk(word.are.head) if isinstance(part, Loop) and count[0] in part.count.names
-    ]
-    values: dict[Key, float] = {}
-    for (name, path), value in word.values.items():
-        for scope in scopes:
-            if (
-                path
-                and word.are.variables[name].scope[: len(scope)] == scope
-                and path[: len(count[1])] == count[1]
-            ):
-                path = (*path[: len(scope) - 1], path[len(scope) - 1] + by, *path[len(scope) :])
-        values[name, path] = value
-    return (
-        word
-        if values.keys() == word.values.keys() and values == word.values
-        else word_of(word.are, values) or word
-    )
-
-
-def _end_keys(word: Word, before: Word, anchor: Anchor) -> list[Key]:
-    """The variables of the repeat that was added, at the end away from the anchor."""
-    new = [key for key in word.used if key[1] and key not in before.used]
-    if not new or 1 not in anchor:
-        return new[:6]
-    path = min((path for _, path in new), key=len)
-    return [key for key in word.used if key[1][: len(path)] == (*path[:-1], 0)][:6]

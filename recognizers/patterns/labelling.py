@@ -16,7 +16,7 @@ from recognizers.evidence.looks import Alike, Colour, Look, Network
 from recognizers.evidence.network import COARSE_STRIDE, FINE_MULTIPLE, NetworkModel, probabilities
 from recognizers.jit import entry
 from recognizers.patterns import poses
-from recognizers.patterns.colours import Light, Palette, bridged, table_colours, table_indices
+from recognizers.patterns.colours import SHADE, Light, Palette, bridged, table_colours, table_indices
 from recognizers.patterns.expressions import ANY
 from recognizers.patterns.references import Reference
 from recognizers.patterns.scanning import BACKGROUND
@@ -44,7 +44,7 @@ class Patch(NamedTuple):
     zoom: float
     left: float
     top: float
-    contrast: float
+    clarity: float
     lenient: np.ndarray  # the maps that errors are read from
 
     def inner(self, pose: np.ndarray) -> np.ndarray:
@@ -96,7 +96,12 @@ class Labeller:
         self.is_soft = bool(self.networks)
         self.table = None
         if self.palette and not self.networks and not self.mapped:
-            self.table = _hard_labels(_summed(self.colour_terms(table_colours(), Light())))[0][0]
+            self.table = np.stack(
+                [
+                    _hard_labels(_summed(self.colour_terms(table_colours(), light)))[0][0]
+                    for light in (Light(), SHADE)
+                ]
+            )
 
     def colour_terms(self, pixels: np.ndarray, light: Light) -> list[tuple[int, float, np.ndarray]]:
         planes: Iterable[np.ndarray] = self.palette.log_odds(pixels, light) if self.palette else []
@@ -139,9 +144,11 @@ class Sight:
         for number, pixels in enumerate(self.pyramid):
             step, is_top = self.first_step * 2.0**number, number == len(self.pyramid) - 1
             if labeller.table is not None and labeller.palette:
-                yield Level(labeller.table[table_indices(pixels)], step, 2.0 if number else 0.0, is_top)
+                plain, shaded = labeller.table.take(table_indices(pixels), axis=1)
+                yield Level(plain, step, 2.0 if number else 0.0, is_top)
+                yield Level(shaded, step, LEAST_LIT_RUN, is_top)
                 yield Level(
-                    labeller.table[table_indices(labeller.palette.evened(pixels))],
+                    labeller.table[0].take(table_indices(labeller.palette.evened(pixels))),
                     step,
                     LEAST_LIT_RUN,
                     is_top,
@@ -206,7 +213,7 @@ class Sight:
             zoom,
             left + x / zoom,
             top + y / zoom,
-            light.contrast if light else 1.0,
+            light.clarity if light else 1.0,
             lenient,
         )
 

@@ -14,7 +14,8 @@ from recognizers.patterns.words import Word
 
 PERFECT = 40.0  # log-odds of a match without error
 LEAST_TOLERANCE = 0.02  # rounding alone may cost this much
-MOST_HIDDEN, WORST_TERMINAL = 0.42, 0.8
+MOST_HIDDEN = 0.42
+WORST_TERMINAL = {False: 0.8, True: 0.4}  # with free sizes, one terminal can swell until others hardly count
 CHANCE_AREA = 500.0  # pixels; a smaller or fainter thing fits by chance, so it is allowed less error
 NEAR_TIE, NEAR_EQUAL = 0.001, 0.05  # in error: area error decides; the larger is reported
 SAME_THING = 0.5  # share of the smaller of two that the other covers
@@ -26,7 +27,7 @@ class Match:
     pose: np.ndarray
     comparison: Comparison
     outline: np.ndarray  # the convex hull of its cells other than `_`, in the word's coordinates
-    contrast: float = 1.0  # of the light that it was read in
+    clarity: float = 1.0  # of the light that it was read in
 
     @property
     def error(self) -> float:
@@ -52,7 +53,7 @@ class Match:
     def credit(self) -> float:
         """The share of the tolerated error that it is allowed."""
         area = self.word.width * self.word.height * self.unit**2
-        return min(1.0, math.sqrt(area * self.contrast**4 / CHANCE_AREA))
+        return min(1.0, math.sqrt(area * self.clarity**4 / CHANCE_AREA))
 
     @property
     def needed(self) -> float:
@@ -68,7 +69,10 @@ class Match:
     def is_plausible(self) -> bool:
         """Whether enough of it shows, in each of its terminals, at a size that its pattern allows."""
         low, high = self.word.are.unit_range
-        shown = self.comparison.hidden <= MOST_HIDDEN and self.comparison.worst <= WORST_TERMINAL
+        shown = (
+            self.comparison.hidden <= MOST_HIDDEN
+            and self.comparison.worst <= WORST_TERMINAL[bool(self.word.sizes)]
+        )
         return shown and 0.95 * low <= self.unit <= 1.05 * high and self.area >= 0.7
 
     def overlaps(self, other: "Match") -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from recognizers.patterns.expressions import ANY
 from recognizers.patterns.regions import difference
-from recognizers.patterns.solving import forms
+from recognizers.patterns.solving import forms, is_proportional
 from recognizers.patterns.words import Invalid, Line, Terms, Word, rounded
 
 LEAST_CELLS, MOST_CELLS, MOST_AREA = 40, 600, 50_000  # along the longer side, and in all
@@ -82,6 +82,8 @@ def freedoms(word: Word) -> np.ndarray:
     for condition, path in word.conditions():
         if condition.low == condition.high and word.are.unit not in condition.value.names:
             equations.append(word.terms(condition.value, path))
+    if is_proportional(word):  # the unit already scales it
+        equations.append({key: word.values[key] for key in word.sizes})
     system = np.array([[terms.get(key, 0.0) for key in word.sizes] for terms in equations])
     strengths, directions = np.linalg.eigh(system.T @ system)
     return directions[:, strengths < 1e-9]

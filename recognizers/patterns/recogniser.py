@@ -19,7 +19,7 @@ from recognizers.patterns.words import Word
 
 FAILURES = 14  # fruitless candidates after which the rest are let go
 TRIALS_TO_A_FAILURE = 150
-SAME_CANDIDATE = 0.55
+SAME_CANDIDATE, SAME_COLOURS = 0.55, 0.72  # overlap; a network mends a rough start, and colours cannot
 REPEATS = 3  # times that a thing may be found again before all candidates on it are dropped
 
 
@@ -33,6 +33,9 @@ class Recogniser:
         # Candidates of a kind answer one question: a kind for all rigid patterns, and one for each other.
         patterns = [None if family.members[0].is_rigid else family.word.are for family in families] + [None]
         self.kinds = np.array([patterns.index(pattern) for pattern in patterns])
+        if not self.labeller.is_soft:
+            # Colours alone mark out many areas, which must not crowd out the seeds, nor the seeds them.
+            self.kinds[AREA] = len(patterns)
 
     def matches(
         self, image: Image.Image, maps: Mapping[str, np.ndarray] | None, effort: float
@@ -43,9 +46,7 @@ class Recogniser:
         kinds = self.kinds[candidates.families]
         found = []
         for kind in np.unique(kinds):
-            # Colours alone say less about where to look than a network does.
-            patience = FAILURES * (2 if kind == self.kinds[AREA] and not self.labeller.is_soft else 1)
-            found += self._examine(sight, candidates.chosen(kinds == kind), patience * effort)
+            found += self._examine(sight, candidates.chosen(kinds == kind), FAILURES * effort)
         return found
 
     def _examine(self, sight: Sight, candidates: Candidates, patience: float) -> list[Match]:
@@ -65,7 +66,9 @@ class Recogniser:
                 [match for match in compared if match.is_plausible],
                 1 + trials / TRIALS_TO_A_FAILURE,
             )
-            waiting &= ious(boxes[[number]], boxes)[0] < SAME_CANDIDATE
+            waiting &= ious(boxes[[number]], boxes)[0] < (
+                SAME_CANDIDATE if self.labeller.is_soft else SAME_COLOURS
+            )
             waiting[number] = False
             found += matches
             best = min(matches, key=lambda match: match.error, default=None)

@@ -66,6 +66,10 @@ class RigidMatcher:
                 break
         if error > figure.word.are.tolerance.error + HOPELESS[-1]:
             return []
+        if not self.soft and abs(pose[poses.TILT]) > 0.02:
+            # A disc fits at any tilt, but its box is tightest with none.
+            upright, level_error = self._aligned(patch, figure, pose * (np.arange(len(pose)) < poses.TILT))
+            pose = upright if level_error < error + 0.005 else pose
         square = poses.rescaled(pose, figure.word.width, figure.word.height)
         finalists = dict.fromkeys(
             [*self._ranked(patch, square, FINALISTS, 0.1), *([] if self.soft else [figure])]
@@ -114,7 +118,7 @@ class RigidMatcher:
         )
         seen = reference.seen(patch.lenient, pose)
         comparison = compare(figure.cells, self.expected[figure], seen, word.are.tolerance.error, self.soft)
-        return Match(word, patch.outer(pose), comparison, figure.outline, patch.contrast)
+        return Match(word, patch.outer(pose), comparison, figure.outline, patch.clarity)
 
 
 def _main_area(patch: Patch) -> np.ndarray | None:

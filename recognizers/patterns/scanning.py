@@ -224,7 +224,7 @@ def _confirmed(
         misfit = (
             _misfit(table, number, labels, solved, x, y + 0.5, turn * TURN_STEP)
             + 0.05 * worst
-            + 0.01 * abs(turn)
+            + 0.025 * abs(turn)
         )
         if misfit < hit[MISFIT]:
             hit[MISFIT], hit[TURN] = misfit, turn * TURN_STEP

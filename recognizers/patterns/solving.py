@@ -40,6 +40,15 @@ def forms(word: Word) -> tuple[list[Form], list[Form], Form]:
     return lengths, widths, total(heights)
 
 
+def is_proportional(word: Word) -> bool:
+    """Whether no length is fixed, so that a larger unit and larger sizes come to the same."""
+    lengths = forms(word)[0] if word.sizes and not word.are.is_curved else [({}, 1.0)]
+    return all(
+        abs(value - sum(slope * word.values[key] for key, slope in terms.items())) < 1e-6
+        for terms, value in lengths
+    )
+
+
 def total(parts: list[Form]) -> Form:
     terms: Terms = {}
     for slopes, _ in parts:

@@ -11,7 +11,7 @@ UNITS = 44  # along the longer side, unless the drawing lies on a coarser grid
 LONGEST = 768
 MOST_INKS, FLAT_SHARE = 16, 0.8
 EDGING = 0.03  # of the longer side: an outermost line this thin is dropped, as photographs lose it
-CHROMA_WEIGHT = np.array([1.0, 1.5, 1.5], np.float32)
+VIVID = 30.0  # chroma beyond which more makes little difference: navy is blue, not black
 
 
 def inks_of(rgba: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
@@ -44,11 +44,9 @@ def inks_of(rgba: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
 
 def nearest_colours(inks: np.ndarray, colours: np.ndarray) -> np.ndarray:
     """For each ink, the nearest colour; hue counts for more than lightness."""
-    first, second = (
-        cv2.cvtColor((each[None] / 255).astype(np.float32), cv2.COLOR_RGB2Lab)[0] * CHROMA_WEIGHT
-        for each in (inks, colours)
-    )
-    return np.linalg.norm(first[:, None] - second, axis=2).argmin(1)
+    lab = cv2.cvtColor((np.vstack([inks, colours])[None] / 255).astype(np.float32), cv2.COLOR_RGB2Lab)[0]
+    lab[:, 1:] *= 2 * VIVID / np.hypot(np.linalg.norm(lab[:, 1:], axis=1, keepdims=True), VIVID)
+    return np.linalg.norm(lab[: len(inks), None] - lab[len(inks) :], axis=2).argmin(1)
 
 
 def without_page(numbers: np.ndarray, is_page: Callable[[int], bool]) -> np.ndarray:
