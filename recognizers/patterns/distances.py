@@ -15,7 +15,9 @@ from recognizers.patterns.expressions import ANY
 BAND = 2  # cells by which a row may be shifted
 SURE, DOUBTFUL = 0.55, 0.1  # a colour this probable costs nothing, and this improbable a whole edit
 BLUR = 0.9  # cells; a network draws edges about this softly
-DOUBT = 0.25  # the cost of a cell that a network may well call background: it may only be hidden
+# The cost of a cell that a network is unsure of, as it is of most false candidates, and of one that it
+# plainly calls background, as it does a thing in front.
+DOUBT, HIDDEN = 0.25, 0.11
 
 
 class Comparison(NamedTuple):
@@ -57,7 +59,9 @@ def _read(seen: np.ndarray, unseen: float, soft: bool, vectors: np.ndarray) -> N
             for symbol in range(terminals):
                 vectors[cell, symbol] = -2 * shown * seen[symbol, cell]
             vectors[cell, terminals] = shown**2
-            vectors[cell, terminals + 1] = square + DOUBT * min(1.0, 3 * (1 - shown))
+            vectors[cell, terminals + 1] = square + min(
+                DOUBT, 3 * DOUBT * (1 - shown), HIDDEN + DOUBT * shown
+            )
         else:
             for symbol in range(terminals):
                 vectors[cell, symbol] = min(max((SURE - seen[symbol, cell]) / (SURE - DOUBTFUL), 0.0), 1.0)

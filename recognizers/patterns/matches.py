@@ -85,7 +85,9 @@ class Match:
     def beats(self, other: "Match") -> bool:
         larger, smaller = (self, other) if self.area >= other.area else (other, self)
         if larger.area > 1.15 * smaller.area:
-            near = NEAR_EQUAL + larger.word.are.tolerance.error * max(0.0, 1 - 2 * smaller.area / larger.area)
+            near = NEAR_EQUAL * min(
+                1.0, larger.area / smaller.area - 1
+            ) + larger.word.are.tolerance.error * max(0.0, 1 - 2 * smaller.area / larger.area)
             if larger.error <= smaller.error + near and (larger.log_odds >= 0 or smaller.log_odds < 0):
                 return self is larger
         if abs(self.error - other.error) < NEAR_TIE:

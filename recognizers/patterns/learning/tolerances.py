@@ -13,7 +13,8 @@ USUAL = Tolerance(error=0.2, stretch=0.25, tilt=10)
 WIDEST = Tolerance(error=0.2, stretch=0.6, tilt=15)
 ERRORS = np.arange(0.05, WIDEST.error + 0.005, 0.01)
 UNSEEN = 1.6  # new photographs match about this much worse than the samples
-SPREAD = 0.3  # and by so much more or less, as a logarithm
+UNSEEN_FALSE, FALSE_WEIGHT = 1.25, 3  # and new backgrounds this much better, and this much more often
+SPREAD = 0.3  # of a true error, as a logarithm
 
 
 def tolerance_for(
@@ -27,7 +28,9 @@ def tolerance_for(
         return floor
     errors = np.array([match.needed for match in kin]).clip(0.02) * UNSEEN
     missed = (1 / (1 + (ERRORS[:, None] / errors) ** (1 / SPREAD))).mean(1)
-    passed = np.array([sum(match.needed <= error for match in false) for error in ERRORS])
+    passed = FALSE_WEIGHT * (
+        np.array([match.needed for match in false]) <= UNSEEN_FALSE * ERRORS[:, None]
+    ).sum(1)
     costs = max(len(own), 10) * missed + passed + 2 * np.abs(ERRORS - floor.error)
     # The samples themselves must pass; of many, one in twenty may be beyond help.
     least = np.quantile([match.needed for match in own], 0.95, method="higher") + 0.005
