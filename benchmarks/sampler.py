@@ -80,10 +80,12 @@ if __name__ == "__main__":
     photographs = sorted((DATA / "ecp/dev/images").iterdir())[:10]
     rate = 1 / np.mean([1 / proposals_a_second(array, path) for path in photographs])
     together = seconds(lambda: sum(1 for _ in array.samples(5000)))
+    kept = seconds(lambda: list(array.samples(2000)))
     one_by_one = seconds(lambda: sum(1 for seed in range(5000) if array.sample(seed=seed)))
     rows = [
         ("proposals a second", f"{round(rate, -4):,.0f}"),
         ("words a second, from `samples`", f"{round(5000 / together, -2):,.0f}"),
+        ("words a second, from `samples`, kept in a list", f"{round(2000 / kept, -2):,.0f}"),
         ("words a second, from calls of `sample`", f"{round(5000 / one_by_one, -2):,.0f}"),
         ("100 Hypothesis examples", duration(seconds(lambda: hundred_examples(array)))),
     ]

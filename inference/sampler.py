@@ -78,6 +78,11 @@ class Sampler:
         holder = self.machine.wholes[at.ROSTERS + at.HOLDER_SIZE * symbol :]
         return self.machine.wholes[holder[at.BLOCK] :][: holder[at.LENGTH]]
 
+    def terminals(self) -> np.ndarray:
+        """The addresses of all terminals."""
+        rosters = map(self.nodes_of, range(self.machine.distances.shape[1]))
+        return np.concatenate([*rosters, np.zeros(0, np.int64)])
+
     def restore(self, snapshot: np.ndarray) -> None:
         self.machine.wholes[: len(snapshot)] = snapshot
 

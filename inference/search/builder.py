@@ -16,7 +16,7 @@ _WORTHLESS = 1.0  # nats
 _WEAK = 0.6  # of the typical candidate's evidence
 _LEAST_SHARE = 0.1  # of its due, for a move that is never accepted
 _LOCAL_WORK = 50  # cells written by a move of one terminal
-_SLIDES = 3
+_SLIDES = 6
 _PATIENCE, _PATIENCE_A_NODE = 50_000, 1500  # work on the leftover candidates without a gain
 _RETRIED = 4  # candidates that an earlier try left unexplained, in one shake
 _CANDIDATES_A_CALL = 500  # Ctrl-C is heard between calls
@@ -99,10 +99,14 @@ class Builder:
         find_present(self.sampler.machine, boxes, is_present)
         return is_present
 
-    def explained_share(self) -> float:
-        """Of the strong candidates' evidence."""
+    def explains(self, share: float) -> bool:
+        """Whether the word has this share of the strong candidates' evidence, and nothing plainly absent."""
         strong = self.candidates[self._is_strong]
-        return float((strong[self.has(strong), EVIDENCE].sum() + 1) / (strong[:, EVIDENCE].sum() + 1))
+        evidence = self.sampler.machine.reals[self.sampler.terminals() + at.KEPT_EVIDENCE]
+        is_sound = evidence.min(initial=0) >= -self.typical / 4
+        return bool(
+            is_sound and strong[self.has(strong), EVIDENCE].sum() >= share * strong[:, EVIDENCE].sum()
+        )
 
     def continuous_values(self) -> int:
         """How many the word had when it was last remixed."""

@@ -15,11 +15,10 @@ _FOR_RECURSION = 8  # times as much, since many trees give nearly the same termi
 _POLISH_WORK = 300_000
 _FEW_VALUES, _MANY_VALUES = 60, 100
 _MOST_CHAINS = 30
-_COMPLETE = 0.9  # the share of the strong candidates' evidence that leaves little to look for
-_ALL = 0.93
+_COMPLETE = 0.93  # the share of the strong candidates' evidence that leaves little to look for
 _WITNESSES = 4  # the chains that must find a word again if it explains less
 _MOST_WORK = 8_000_000
-_MOST_WORK_A_CANDIDATE = 120_000
+_MOST_WORK_A_CANDIDATE = 80_000
 _MOST_WORK_IN_BUILDS = 3  # for a large word
 _PATIENCE = 5  # shakes without a gain, after which a chain stops
 _GAIN = 2.0  # less than this is polish, not progress
@@ -81,21 +80,24 @@ class _Chains:
 
     def __init__(self, builder: Builder, rng: np.random.Generator, effort: float) -> None:
         self._builder, self._rng, self._effort = builder, rng, effort
-        self._budget = effort * max(_MOST_WORK, _MOST_WORK_A_CANDIDATE * builder.strong_count)
+        # A detector always leaves false candidates, but a map can be explained in full: that is worth more.
+        has_maps = bool(builder.sampler.machine.scene.additive.any())
+        self._budget = effort * max(
+            _MOST_WORK * (1 + has_maps), _MOST_WORK_A_CANDIDATE * builder.strong_count
+        )
         is_recursive = builder.sampler.machine.symbols["is_recursive"].any()
         self._least = _LEAST_WORK * effort * (_FOR_RECURSION if is_recursive else 1)
         self.traces: list[list[float]] = []
         self.witnesses = 0  # the other chains that found the best word too
         self._build()
         self.best, self._trace = _word(builder), self.traces[0]
-        self._is_complete = builder.explained_share() > _COMPLETE
+        self._is_complete = builder.explains(_COMPLETE)
         # A word with many free values that explains everything leaves another chain nothing to find.
         self._is_plain = (
             effort <= 1
             and not (is_recursive or builder.has_seams)
             and builder.continuous_values() > _MANY_VALUES
-            and builder.explained_share() > _ALL
-            and self.best.terminals[:, EVIDENCE].min(initial=0) > -builder.typical / 4
+            and self._is_complete
         )
 
     @property
@@ -112,7 +114,7 @@ class _Chains:
             self._improve(self._trace)
             before, self.best = self.best, _word(self._builder)
             self.witnesses *= _agree(self._builder, self.best, before)
-            self._is_complete = self._builder.explained_share() > _COMPLETE
+            self._is_complete = self._builder.explains(_COMPLETE)
         while self._may_go_on:
             self._build()
             self._improve(self.traces[-1])
@@ -139,7 +141,7 @@ class _Chains:
         self.witnesses += is_same
         if word.score > self.best.score:
             self.best, self._trace, self.witnesses = word, self.traces[-1], self.witnesses * is_same
-            self._is_complete = self._builder.explained_share() > _COMPLETE
+            self._is_complete = self._builder.explains(_COMPLETE)
 
     def _improve(self, trace: list[float]) -> None:
         """Shake the word for as long as that gains."""
@@ -157,8 +159,7 @@ class _Chains:
 
 def _word(builder: Builder) -> _Word:
     sampler, machine = builder.sampler, builder.sampler.machine
-    rosters = map(sampler.nodes_of, range(machine.distances.shape[1]))
-    addresses = np.concatenate([*rosters, np.zeros(0, np.int64)])
+    addresses = sampler.terminals()
     cells = np.array([at.LEFT, at.TOP, at.RIGHT, at.BOTTOM, at.KEPT_EVIDENCE])
     terminals = np.column_stack(
         [machine.wholes[addresses + at.SYMBOL], machine.reals[addresses[:, None] + cells]]
