@@ -12,13 +12,15 @@ from recognizers.errors import InputError
 from recognizers.evidence.layers import Layer
 from recognizers.evidence.layout import INSIDE, MAPS_PER_CLASS, SHOWN_PIXELS, SIZE_STEP, STRIDE
 from recognizers.evidence.regions import Trust, patches, region_layers
-from recognizers.evidence.scene import BOTTOM, EVIDENCE, LEFT, RIGHT, TOP
+from recognizers.evidence.scene import BOX, EVIDENCE
 from recognizers.evidence.sightings import Calibration, find_sightings, probability, sighted_layer
+from recognizers.overlaps import areas, covers, distinct
 
 METADATA_KEY = "image-grammars"
 FORMAT = 1
-MAP_TRUST = Trust(worth=40, least_cells=16, least_share=0.4)
+MAP_TRUST = Trust(worth=30, least_cells=16, least_share=0.4)
 
+_REGION_WORTH = 40  # nats for a region of the usual size
 _USUAL_SIDE = 576
 _FOREIGN_STEP = 32
 _ZOOM_TOLERANCE = 1.8  # things this much larger or smaller than in training are looked at again
@@ -143,9 +145,11 @@ class OnnxModel:
         things = sum(probability(maps[thing, INSIDE]) for thing in found) if regions else 0
         for number in regions:
             inside = probability(maps[number, INSIDE])
-            worth = MAP_TRUST.worth * (STRIDE / self.channels[number].size) ** 2
+            worth = _REGION_WORTH * (STRIDE / self.channels[number].size) ** 2
             cells = (worth * (inside - np.maximum(1 - inside - things, 0))).astype(np.float32)
-            layers[number] = Layer(cells, patches(cells, inside > 0.5))
+            boxes = patches(cells, inside > 0.5)
+            boxes = boxes[np.argsort(-areas(boxes[:, BOX]))]
+            layers[number] = Layer(cells, boxes[distinct(boxes[:, BOX], 0.5, covers)])
         return [layers[number] for number in numbers]
 
     def _zoom(self, found: dict[int, tuple[np.ndarray, np.ndarray]], is_first_look: bool) -> float:
@@ -153,7 +157,7 @@ class OnnxModel:
         zooms, weights = [np.zeros(0)], [np.zeros(0)]
         for number, (boxes, _) in found.items():
             boxes = boxes[boxes[:, EVIDENCE] > -0.7]
-            sizes = STRIDE * np.sqrt((boxes[:, RIGHT] - boxes[:, LEFT]) * (boxes[:, BOTTOM] - boxes[:, TOP]))
+            sizes = STRIDE * np.sqrt(areas(boxes[:, BOX]))
             zooms.append(self.channels[number].size / sizes)
             weights.append(probability(boxes[:, EVIDENCE]) ** 2)
         zoom, weight = np.concatenate(zooms), np.concatenate(weights)

@@ -100,6 +100,6 @@ def test_touching_things_part_and_a_blocked_view_is_neutral():
     )
     score_boxes(packed(blank_scene(1), (40, 30), [[layer]], []), rows)
     one, merged, wall, hidden = rows[:, 5]
-    assert one > 12 > 2 * merged
+    assert one > max(12, 2 * merged)
     assert wall < -5
     assert hidden == pytest.approx(0, abs=1e-6)

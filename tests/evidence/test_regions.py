@@ -68,7 +68,7 @@ def drawn(boxes, colours, background=(255, 255, 255), size=(640, 480), blur=0, n
 
 def assert_found(evidence, scene, boxes, slack=1.01):
     found = evidence.candidates(scene)
-    found = found[found[:, 5] > 35]
+    found = found[found[:, 5] > found[0, 5] * 0.6]
     assert len(found) == len(boxes)
     for box in boxes:
         assert np.abs(found[found[:, 0] == box[0], 1:5] - box[1:]).max(axis=1).min() <= slack
@@ -117,7 +117,7 @@ def test_a_line_whose_edge_hovers_at_one_half_stays_whole():
     evidence = evidence_of(Map())
     scene = evidence.prepare(Image.new("RGB", (600, 40)), {"t0": given})
     assert evidence.candidates(scene)[:, [1, 3]].tolist() == [[20, 580]]
-    assert 25 < score(scene, 0, (20, 10, 580, 13.5)) < 45
+    assert 18 < score(scene, 0, (20, 10, 580, 13.5)) < 34
 
 
 def test_neither_splitting_nor_merging_nor_repeating_gains():
