@@ -24,7 +24,7 @@ from recognizers.patterns.generation import Dice, generate
 from recognizers.patterns.membership import is_member
 from recognizers.patterns.pictures import in_pixels, picture
 from recognizers.patterns.solving import simplest
-from recognizers.patterns.words import Word, rounded
+from recognizers.patterns.words import MOST_RUNS, Word, rounded
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -98,7 +98,7 @@ class PatternBook:
     def simplest(self, are: Are) -> Word:
         if word := simplest(are):
             return word
-        reason = "no values were found that make its rows equally long and meet its relations"
+        reason = f"none was found with equally long rows, its relations met, and under {MOST_RUNS:,} repeats"
         raise GrammarError.at(are.origin, f"`{are.name}` seems to have no word: {reason}")
 
     def recognise(

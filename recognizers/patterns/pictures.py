@@ -61,7 +61,7 @@ def _drawn(word: Word, rows: int, columns: int, down: float, across: float) -> t
         ):
             row = (start + 0.5) / down
             try:
-                line = word.line(number, row if word.are.unit else math.floor(row) + 0.5)
+                line = word.line(number, row)
             except Invalid:
                 continue
             if math.isfinite(line.width):

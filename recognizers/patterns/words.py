@@ -95,6 +95,8 @@ class Word:
         """A row of a stripe; by default the middle one."""
         band, path, top, bottom = self.stripes[number]
         row = (top + bottom) / 2 if row is None or not band.is_curved else row
+        if band.is_curved and not self.are.unit:
+            row = math.floor(row) + 0.5
         if (number, row) not in self._lines:
             runs, ends, end = [], [], 0.0
             for run, inner in self._leaves(band.row, path, row):

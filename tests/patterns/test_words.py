@@ -34,6 +34,7 @@ PATTERNS = {
     "counted": "(a^n b^n | c^k)^m a^m\n    require n >= 1 and k >= 1 and m >= 1",
     "window": "Edge Side^h Edge\n    scale u\n    Edge -> a^(w + 2)\n    Side -> a b^w a",
     "board": "Top (A B)* Top\n    Top -> c*\n    A -> c (a b)* c\n    B -> c (b a)* c",
+    "wedge": "R^6\n    R -> (a b)^(row + 1/2) _^(11 - 2 * row)",
     "stairs": "Step^n\n    Step -> a^k b^(n - k)\n    k = row + 1/2\n    require n >= 1",
 }
 
