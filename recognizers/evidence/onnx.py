@@ -24,6 +24,7 @@ _REGION_WORTH = 40  # nats for a region of the usual size
 _USUAL_SIDE = 576
 _FOREIGN_STEP = 32
 _ZOOM_TOLERANCE = 1.8  # things this much larger or smaller than in training are looked at again
+_CROWD = 60
 _MOST_PIXELS = 12 * SHOWN_PIXELS
 
 
@@ -154,6 +155,9 @@ class OnnxModel:
 
     def _zoom(self, found: dict[int, tuple[np.ndarray, np.ndarray]], is_first_look: bool) -> float:
         """The magnification that would give the things seen their usual size."""
+        odds = np.concatenate([np.zeros(0), *(boxes[:, EVIDENCE] for boxes, _ in found.values())])
+        if is_first_look and len(odds) > _CROWD and (odds > 1).mean() < 0.05:
+            return 2.5  # many sightings and hardly a sure one: perhaps they are too small to make out
         zooms, weights = [np.zeros(0)], [np.zeros(0)]
         for number, (boxes, _) in found.items():
             boxes = boxes[boxes[:, EVIDENCE] > -0.7]
