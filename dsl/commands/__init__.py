@@ -36,7 +36,12 @@ _THREADED_BY_LIBRARIES = ("train", "learn")
 def run_process() -> NoReturn:
     """Set up what belongs to the whole process, run the command and exit."""
     if not set(sys.argv[1:2]).intersection(_THREADED_BY_LIBRARIES):
-        for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        for variable in (
+            "OMP_NUM_THREADS",
+            "OPENBLAS_NUM_THREADS",
+            "MKL_NUM_THREADS",
+            "OPENCV_FOR_THREADS_NUM",
+        ):
             os.environ[variable] = "1"  # --jobs alone decides how many threads run
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
