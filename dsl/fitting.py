@@ -13,7 +13,7 @@ from dsl.scopes import blaming
 from dsl.syntax.expressions import Number, walk
 from dsl.words import WordReader, tape_of
 from inference import codes
-from inference.fitting import Example, maximise_prior
+from inference.fitting import Example, Group, maximise_prior
 from inference.sampler import Sampler
 from inference.search.run import search
 from recognizers.evidence.labels import labelled_scene
@@ -34,7 +34,7 @@ def fit_priors(program: Program, examples: Sequence[Annotated], rounds: int = _R
         pairs = zip(words, examples, strict=True)
         words = [_parse_boxes(lowered, labels, boxes, word, seed) for word, (_, boxes) in pairs]
         maximise_prior(tables, words, groups)
-    fitted = {register for group in groups for register in group}
+    fitted = {register for group in groups for register in group.registers}
     return {span: float(tables.registers[r]) for span, r in lowered.fitted.items() if r in fitted}
 
 
@@ -54,8 +54,8 @@ def _parse_boxes(
     return Example(last.size, tape_of(WordReader(lowered).read(found.memory), lowered) or [])
 
 
-def _groups(lowered: Lowered, labels: set[str]) -> list[list[int]]:
-    """The registers of numbers that are fitted together: those of a line, or of one rule's weights.
+def _groups(lowered: Lowered, labels: set[str]) -> list[Group]:
+    """The numbers of each line, and of each rule's weights.
 
     What concerns only terminals without annotations is left as it is.
     """
@@ -64,14 +64,17 @@ def _groups(lowered: Lowered, labels: set[str]) -> list[list[int]]:
     groups = []
     for plans in lowered.rules.values():
         known = [p for p in plans if (reaches[p.number] & is_labelled).any() or not reaches[p.number].any()]
-        groups.append([register for plan in known for register in _registers(plan.weight, lowered)])
+        weights = [_registers(plan.weight, lowered) for plan in known]
+        groups.append(Group([register for weight in weights for register in weight], all(weights)))
         for plan in known:
             seen = {c for c in plan.children if c.name in labels or c.name in lowered.rules}
             unseen = plan.sources(set(plan.children) - seen) - plan.sources(seen)
             groups += [
-                _registers(line, lowered) for line in plan.lines if line.is_random and line not in unseen
+                Group(_registers(line, lowered))
+                for line in plan.lines
+                if line.is_random and line not in unseen
             ]
-    return [group for group in groups if group]
+    return [group for group in groups if group.registers]
 
 
 def _registers(line: Line, lowered: Lowered) -> list[int]:

@@ -22,11 +22,22 @@ class Example:
     tape: list[float]
 
 
-def maximise_prior(tables: Tables, words: Sequence[Example], groups: Sequence[Sequence[int]]) -> None:
+@frozen
+class Group:
+    """Numbers that are fitted together. If they are odds, their sum stays as it is."""
+
+    registers: list[int]
+    are_odds: bool = False
+
+
+def maximise_prior(tables: Tables, words: Sequence[Example], groups: Sequence[Group]) -> None:
     """Change the registers of `tables`, a group at a time."""
     sampler = Sampler(tables, (1, 1), np.random.default_rng(0))
     for group in groups:
-        tables.registers[list(group)] = _fit_group(sampler, words, list(group))
+        values = _fit_group(sampler, words, group.registers)
+        if group.are_odds and values.sum():
+            values *= tables.registers[group.registers].sum() / values.sum()
+        tables.registers[group.registers] = sampler.machine.registers[group.registers] = values
 
 
 def _fit_group(sampler: Sampler, words: Sequence[Example], group: list[int]) -> np.ndarray:

@@ -36,3 +36,13 @@ def test_weights_follow_the_labels():
     examples = [((9, 9), [("a" if n % 4 else "b", (0, 0, 9, 9))]) for n in range(200)]
     for_a, for_b = fit_priors(grammar.program, examples, rounds=1).values()
     assert for_a / for_b == pytest.approx(3, rel=0.05)
+
+
+def test_a_terminal_without_annotations_keeps_its_share():
+    grammar = dsl.loads(
+        "terminal a, b, c\nS -> a\n weight fit 0.5\nS -> b\n weight fit 0.3\nS -> c\n weight 0.2"
+    )
+    examples = [((9, 9), [("a" if n % 4 else "b", (0, 0, 9, 9))]) for n in range(80)]
+    assert list(fit_priors(grammar.program, examples, rounds=1).values()) == pytest.approx(
+        [0.6, 0.2], abs=0.02
+    )
