@@ -48,6 +48,7 @@ def run_process() -> NoReturn:
     warnings.filterwarnings("ignore", "Sending large graph")  # to a Dask worker without the files
     sys.setrecursionlimit(5000)  # the deepest word allowed, times the frames that a level takes
     warnings.filterwarnings("ignore", module=r"PIL\.")  # an image is read, or has its own error
+    gc.set_threshold(30_000)  # imports and grammars make many objects and little garbage
     status = main(sys.argv[1:])
     if status == DONE:
         gc.freeze()  # a last collection of numba's objects would take longer than a parse
