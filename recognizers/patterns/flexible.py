@@ -62,6 +62,7 @@ class _Search:
         self.sight, self.tolerance, self.variables = sight, word.are.tolerance, word.are.variables
         self.light: Light | None = None
         self.clarity = 1.0
+        self.forced: set[str] = set()  # counts of repeats that the width of the word leaves no choice
         self.patch: Patch | None = None
         self.window: poses.Box = (0, 0, 0, 0)
         self.trials, self.detail = 0, 1.8 if sight.labeller.is_soft else 1.0
@@ -280,13 +281,18 @@ class _Search:
             return fit
         for _ in range(2):
             start, done = fit, set()
-            while keys := [key for key in end_keys(fit.word, self.best.word, anchor) if key not in done][:1]:
+            while keys := [
+                key
+                for key in end_keys(fit.word, self.best.word, anchor)
+                if key not in done and key[0] not in self.forced
+            ][:1]:
                 done.add(key := keys[0])
                 variable, present = self.variables[key[0]], fit.word.values[fit.word.key(*key)]
                 values = range(variable.options) or (
                     range(9) if variable.is_count else [present * f for f in NEW_FACTORS]
                 )
                 words = [changed(fit.word, {key: value}) for value in values if value != present]
+                self.forced.update([key[0]] if variable.is_count and not any(words) else [])
                 fits = [self._placed(word, anchor) for word in words if word]
                 fit = max([fit, *filter(None, fits)], key=lambda each: each.gain(self.tolerated / 2))
             if fit is start:

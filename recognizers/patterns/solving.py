@@ -83,6 +83,8 @@ def settled(word: Word, first: Collection[Key] = (), exact: bool = False, least:
 
     Unless `exact`, lengths may be fractions even where the pattern counts whole symbols.
     """
+    if not word.sizes:
+        return word if word.is_valid() else None
     order = sorted(word.sizes, key=lambda key: key not in first)
     whole = exact and not word.are.unit
     try:

@@ -128,6 +128,13 @@ class Word:
     def is_valid(self, unit: float | None = None) -> bool:
         """With no unit, conditions on it are not tested, and curves only at a few rows."""
         exact = not self.are.unit
+        widths = [
+            width
+            for width, stripe in zip(self.widths, self.stripes, strict=True)
+            if stripe.bottom > stripe.top
+        ]
+        if widths and max(widths) - min(widths) > TINY * (1 + self.width):
+            return False
         lengths = [
             *(self.values[self.key(*key)] for key in list(self.used)),
             *(s.bottom - s.top for s in self.stripes),
