@@ -102,6 +102,17 @@ def test_the_reference_has_every_built_in():
     assert [name for name in (*FUNCTIONS, *DISTRIBUTIONS, *EVIDENCE) if f"{name}(" not in reference] == []
 
 
+@each_page
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text("utf-8")))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples_with_real_options(command, cli):
     examples = COMMAND.findall(cli(command, "--help").out.partition("Example")[2])
