@@ -60,15 +60,15 @@ def stage(m: Machine, move: Record) -> bool:
 
 
 @kernel
-def log_target(m: Machine, move: Record, heat: float) -> float:
-    """The log of the word's density times the chance of picking any one node for the move."""
-    nodes = length_of(m, roster(move.symbol))
-    return real(m, at.LOG_PRIOR) + heat * real(m, at.EVIDENCE) - math.log(nodes)
+def standing(m: Machine, move: Record, heat: float) -> tuple[float, int]:
+    """The log of the word's density, and the number of nodes among which the move picks one."""
+    return real(m, at.LOG_PRIOR) + heat * real(m, at.EVIDENCE), length_of(m, roster(move.symbol))
 
 
 @kernel
-def accepts(m: Machine, move: Record, heat: float, old_target: float) -> bool:
-    return m.rng.random() < math.exp(log_target(m, move, heat) - old_target + m.state.correction)
+def accepts(m: Machine, move: Record, heat: float, before: tuple[float, int]) -> bool:
+    density, nodes = standing(m, move, heat)
+    return m.rng.random() * nodes < before[1] * math.exp(density - before[0] + m.state.correction)
 
 
 @kernel
@@ -89,10 +89,10 @@ def run_chain(machine: Machine, steps: int, heat: float, climbs: bool, adapts: b
     m = by_reference(machine)
     for _ in range(steps):
         move = m.moves[m.mix[below(m.rng, len(m.mix))]]
-        before = score(m) if climbs else log_target(m, move, heat)
+        old_score, before = score(m), standing(m, move, heat)
         if not stage(m, move):
             continue
-        is_accepted = finish_edit(m) and (score(m) > before if climbs else accepts(m, move, heat, before))
+        is_accepted = finish_edit(m) and (score(m) > old_score if climbs else accepts(m, move, heat, before))
         work = m.state.work
         conclude(m, is_accepted)
         move.work += m.state.work - work

@@ -42,8 +42,8 @@ APPEARANCE = 27
 TERMINAL_SIZE = 30
 
 # The sums for one terminal in one group.
-MEMBERS, SQUARES, SUMS = range(3)
-GROUP_SIZE = 5
+MEMBERS, PENALTY, SQUARES, SUMS = range(4)
+GROUP_SIZE = SUMS + 3
 
 # A table, which holds an item for each value of a line's indices.
 ROWS, COLUMNS, ITEMS = range(3)

@@ -62,6 +62,7 @@ def find_overlapping(m: Machine, box: Box) -> int:
     if not whole(m, at.GRID):
         return found
     squares = squares_under(m, box)
+    is_in_one = squares[:2] == squares[2:]
     for row in range(squares[1], squares[3] + 1):
         for column in range(squares[0], squares[2] + 1):
             holder = _holder(m, row, column)
@@ -70,7 +71,7 @@ def find_overlapping(m: Machine, box: Box) -> int:
                 terminal = element(m, holder, place)
                 shared = common(box, box_at(m, terminal + at.PAINTED_BOX))
                 # A pair counts in the one square that holds the first corner of what they share.
-                if area(shared) > 0 and squares_under(m, shared)[:2] == (column, row):
+                if area(shared) > 0 and (is_in_one or squares_under(m, shared)[:2] == (column, row)):
                     m.neighbours[found] = terminal
                     found += 1
     return found

@@ -56,8 +56,9 @@ def _lift(m: Machine, terminal: int) -> None:
     if whole(m, terminal + at.IS_CROWDED):
         for place in range(find_overlapping(m, box)):
             touch(m, m.neighbours[place])
-    _count_in_group(m, terminal, -1.0)
     if not is_alive(m, terminal):
+        if symbol_of(m, terminal).likeness:
+            _set_appearance(m, terminal, (0.0, 0.0, 0.0), -1.0)
         leave(m, terminal, squares_under(m, box))
         add_real(m, at.EVIDENCE, -real(m, terminal + at.KEPT_EVIDENCE))
 
@@ -66,7 +67,8 @@ def _lift(m: Machine, terminal: int) -> None:
 def _paint(m: Machine, terminal: int) -> None:
     box = box_at(m, terminal + at.LEFT)
     squares, old_squares = squares_under(m, box), squares_under(m, box_at(m, terminal + at.PAINTED_BOX))
-    if not whole(m, terminal + at.IS_PAINTED):
+    is_new = not whole(m, terminal + at.IS_PAINTED)
+    if is_new:
         set_whole(m, terminal + at.IS_PAINTED, 1)
         enter(m, terminal, squares)
     elif squares != old_squares:
@@ -78,10 +80,7 @@ def _paint(m: Machine, terminal: int) -> None:
     left, top, right, bottom = box
     set_real(m, terminal + at.OWN_EVIDENCE, box_evidence(m.scene, symbol.terminal, left, top, right, bottom))
     if symbol.likeness:
-        appearance = box_appearance(m.scene, left, top, right, bottom)
-        for channel in range(3):
-            set_real(m, terminal + at.APPEARANCE + channel, appearance[channel])
-        _count_in_group(m, terminal, 1.0)
+        _set_appearance(m, terminal, box_appearance(m.scene, left, top, right, bottom), 1.0 * is_new)
 
 
 @kernel
@@ -99,7 +98,8 @@ def _share_out(m: Machine, terminal: int, has_moved: bool) -> None:
             given += shared_evidence(m.scene, kind, box, common(box, box_at(m, other + at.PAINTED_BOX)), own)
         if has_moved:
             touch(m, other)
-    set_whole(m, terminal + at.IS_CROWDED, int(neighbours > 1))
+    if whole(m, terminal + at.IS_CROWDED) != (neighbours > 1):
+        set_whole(m, terminal + at.IS_CROWDED, int(neighbours > 1))
     kept = own - min(given, max(own, 0.0))
     add_real(m, at.EVIDENCE, kept - real(m, terminal + at.KEPT_EVIDENCE))
     set_real(m, terminal + at.KEPT_EVIDENCE, kept)
@@ -119,28 +119,23 @@ def _is_earlier(m: Machine, one: int, other: int) -> bool:
 
 
 @kernel
-def _count_in_group(m: Machine, terminal: int, sign: float) -> None:
-    """Add a terminal to the sums for `Alike`, or take it out."""
+def _set_appearance(m: Machine, terminal: int, colour: tuple[float, float, float], joins: float) -> None:
+    """Change a terminal's part in the sums for `Alike`, as it joins them (1), stays (0) or leaves (-1)."""
     symbol, group = symbol_of(m, terminal), whole(m, terminal + at.GROUP)
-    if not (symbol.likeness and group):
+    if not group:
         return
     sums = group + symbol.group
-    before, squares = _scatter(m, sums), 0.0
+    members, squares, square_of_sum = real(m, sums + at.MEMBERS) + joins, real(m, sums + at.SQUARES), 0.0
     for channel in range(3):
-        value = real(m, terminal + at.APPEARANCE + channel)
-        add_real(m, sums + at.SUMS + channel, sign * value)
-        squares += value * value
-    add_real(m, sums + at.SQUARES, sign * squares)
-    add_real(m, sums + at.MEMBERS, sign)
-    add_real(m, at.EVIDENCE, (before - _scatter(m, sums)) * symbol.likeness / 2)
-
-
-@kernel
-def _scatter(m: Machine, sums: int) -> float:
-    """The sum over the members of their squared difference from the mean, averaged over the channels."""
-    members, square_of_sum = real(m, sums + at.MEMBERS), 0.0
-    if members < 2:
-        return 0.0
-    for channel in range(3):
-        square_of_sum += real(m, sums + at.SUMS + channel) ** 2
-    return (real(m, sums + at.SQUARES) - square_of_sum / members) / 3
+        old, new = real(m, terminal + at.APPEARANCE + channel), colour[channel]
+        total = real(m, sums + at.SUMS + channel) + new - old
+        squares, square_of_sum = squares + new * new - old * old, square_of_sum + total * total
+        set_real(m, sums + at.SUMS + channel, total)
+        set_real(m, terminal + at.APPEARANCE + channel, new)
+    # The members' squared differences from their mean, averaged over the channels.
+    penalty = (squares - square_of_sum / members) * symbol.likeness / 6 if members > 1 else 0.0
+    add_real(m, at.EVIDENCE, real(m, sums + at.PENALTY) - penalty)
+    set_real(m, sums + at.PENALTY, penalty)
+    set_real(m, sums + at.SQUARES, squares)
+    if joins:
+        set_real(m, sums + at.MEMBERS, members)

@@ -13,7 +13,7 @@ import dsl
 from dsl.lowering.moves import describe_move
 from inference import codes
 from inference import offsets as at
-from inference.chain import accepts, conclude, log_target, stage
+from inference.chain import accepts, conclude, stage, standing
 from inference.prior.propagation import finish_edit
 from recognizers.reference import by_reference
 
@@ -59,7 +59,7 @@ def run_with_correction(machine, steps, factor, excess):
     m = by_reference(machine)
     move = m.moves[m.mix[0]]
     for _ in range(steps):
-        before, nodes = log_target(m, move, 0.0), m.wholes[at.NODES]
+        before, nodes = standing(m, move, 0.0), m.wholes[at.NODES]
         if stage(m, move):
             is_valid = finish_edit(m)
             m.state.correction = factor * m.state.correction + excess * np.sign(m.wholes[at.NODES] - nodes)
