@@ -174,7 +174,10 @@ class Grammar:
         """What `parse` maximises and reports as `log_odds`, for any word of the image's size."""
         if self.program.start is None:
             raise InputError("only the words of a grammar with productions have a score")
-        return self.scopes.score(word, self.scene_of(read_image(image), maps)[0])
+        picture = read_image(image)
+        if tuple(word.box[2:]) != picture.size:
+            raise InputError(f"the word is for an image of size {word.box[2:]}, not {picture.size}")
+        return self.scopes.score(word, self.scene_of(picture, maps)[0])
 
     def __contains__(self, word: Node | Sequence[Sequence[str]]) -> bool:
         if isinstance(word, Node) and word.symbol == self.program.start:

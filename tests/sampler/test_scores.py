@@ -177,3 +177,9 @@ def test_alike_is_the_squared_difference_from_the_mean():
     greys = np.array([0, 0.2, 0.6])
     expected = -(((greys - greys.mean()) / 0.1) ** 2).sum() / 2
     assert grammar.score(grammar.sample((30, 10)), pixels) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_word_is_scored_only_on_an_image_of_its_size():
+    grammar = dsl.loads('terminal t ~ Colour("#000000")\nS -> t')
+    with pytest.raises(dsl.InputError, match="size"):
+        grammar.score(grammar.sample((30, 10)), np.zeros((30, 10, 3), np.uint8))
