@@ -67,9 +67,7 @@ def test_the_size_of_the_photograph_does_not_matter(grammars, paris, zoom):
 
 def test_a_close_view_and_a_tower_give_the_same_windows(grammars, paris):
     parse = grammars["facade"].parse
-    house = next(node for node in parse(paris).tree.walk() if node.symbol == "House").attributes
-    xs, ys = (np.convolve(house[name], (0.5, 0.5), "valid").round() for name in ("bay", "floor_line"))
-    four = paris.crop((xs[0], ys[1], xs[2], ys[3]))
+    four = paris.crop((76, 149, 221, 301))
     assert len(windows(parse(four.resize((four.width * 5, four.height * 5))))) == 4
     tower = parse(np.tile(np.asarray(four), (20, 5, 1)))
     assert len(windows(tower)) == pytest.approx(400, abs=4)

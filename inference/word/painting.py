@@ -93,9 +93,11 @@ def _share_out(m: Machine, terminal: int, has_moved: bool) -> None:
         other = m.neighbours[place]
         if other == terminal:
             continue
-        is_opaque = not symbol_of(m, other).is_transparent or whole(m, other + at.SYMBOL) == kind
+        is_repeat = whole(m, other + at.SYMBOL) == kind
+        is_opaque = is_repeat or not symbol_of(m, other).is_transparent
         if is_opaque and given < own and _is_earlier(m, terminal, other):
-            given += shared_evidence(m.scene, kind, box, common(box, box_at(m, other + at.PAINTED_BOX)), own)
+            part = common(box, box_at(m, other + at.PAINTED_BOX))
+            given += shared_evidence(m.scene, kind, box, part, own, is_repeat)
         if has_moved:
             touch(m, other)
     if whole(m, terminal + at.IS_CROWDED) != (neighbours > 1):

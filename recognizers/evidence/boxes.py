@@ -40,11 +40,14 @@ def box_evidence(scene: Scene, terminal: int, left: float, top: float, right: fl
 
 
 @kernel
-def shared_evidence(scene: Scene, terminal: int, box: Box, part: Box, evidence: float) -> float:
+def shared_evidence(
+    scene: Scene, terminal: int, box: Box, part: Box, evidence: float, is_repeat: bool
+) -> float:
     """The positive evidence that the terminal at `box` gives up where a later one covers `part`."""
     if terminal < len(scene.additive) and scene.additive[terminal]:
         return max(box_evidence(scene, terminal, part[0], part[1], part[2], part[3]), 0.0)
-    return max(evidence, 0.0) * _area(part) / _area(box)
+    # A detector's evidence is for one object: two boxes that share half of it are claiming the same one.
+    return max(evidence, 0.0) * min(_area(part) / _area(box) * (2 if is_repeat else 1), 1.0)
 
 
 @kernel

@@ -28,7 +28,7 @@ def score(scene, terminal, box):
 
 @entry
 def given_up(scene, terminal, box, part, evidence):
-    return shared_evidence(scene, terminal, box, part, evidence)
+    return shared_evidence(scene, terminal, box, part, evidence, False)
 
 
 @entry

@@ -15,6 +15,7 @@ import dsl
 from inference.chain import run_chain
 from inference.sampler import Sampler
 from inference.search.building import Steps, rebuild
+from recognizers.evidence.labels import labelled_scene
 
 LAWS = {
     "Uniform(-2, 5)": stats.uniform(-2, 7),
@@ -183,3 +184,15 @@ def test_a_word_is_scored_only_on_an_image_of_its_size():
     grammar = dsl.loads('terminal t ~ Colour("#000000")\nS -> t')
     with pytest.raises(dsl.InputError, match="size"):
         grammar.score(grammar.sample((30, 10)), np.zeros((30, 10, 3), np.uint8))
+
+
+@given(st.lists(st.integers(-25, 25), min_size=8, max_size=8))
+def test_two_boxes_on_one_detected_object_gain_nothing(shifts):
+    def evidence(*boxes):
+        grammar = dsl.loads("terminal t\nS -> " + ", ".join(f"t at box{tuple(box)}" for box in boxes))
+        return grammar.scopes.score(grammar.sample((300, 300)), scene)
+
+    exact = [100, 100, 200, 200]
+    scene, _ = labelled_scene(1, [0], (300, 300), np.array([[0, *exact]], float))
+    one, other = (np.reshape(shifts, (2, 4)) + exact).tolist()
+    assert evidence(one, other) <= evidence(exact) + 1e-9
