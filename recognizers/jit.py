@@ -38,11 +38,6 @@ def entry(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
-def allocating(function: Function) -> Function:
-    """Compile a function that makes arrays, and so pays for counting references."""
-    return _compile(function)
-
-
 def _compile(function: Function, is_cached: bool = True, **options: Any) -> Function:
     if numba.config.DISABLE_JIT:
         return function
