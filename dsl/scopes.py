@@ -54,8 +54,10 @@ class Scopes:
         self.reader = WordReader(self.lowered)
         self._move_names = [f"{describe_move(move)}, line {move.span.line}" for move in self.lowered.moves]
 
-    def sampler(self, size: tuple[float, float], rng: np.random.Generator) -> Sampler:
-        return Sampler(self.lowered.tables, size, rng)
+    def sampler(
+        self, size: tuple[float, float], rng: np.random.Generator, scene: Scene | None = None
+    ) -> Sampler:
+        return Sampler(self.lowered.tables, size, rng, scene)
 
     def words(self, count: int, size: Size, rng: np.random.Generator, by_chain: bool) -> Iterator[Node]:
         sampler = self.sampler(size, rng)
@@ -72,7 +74,7 @@ class Scopes:
         return sampler.log_prior if self._load(sampler, word) else -math.inf
 
     def score(self, word: Node, scene: Scene) -> float:
-        sampler = Sampler(self.lowered.tables, word.box[2:], np.random.default_rng(0), scene)
+        sampler = self.sampler(word.box[2:], np.random.default_rng(0), scene)
         return sampler.score if self._load(sampler, word) else -math.inf
 
     def _load(self, sampler: Sampler, word: Node) -> bool:
