@@ -8,11 +8,12 @@ from inference.machine import Machine
 from inference.prior.dropping import drop_item
 from inference.prior.evaluation import output
 from inference.tables import Record
-from inference.word.geometry import Box, box_at, candidate_box, extent, overlap
+from inference.word.geometry import box_at, candidate_box
 from inference.word.items import item_at
 from inference.word.ledger import observe
 from inference.word.memory import fail, real, set_real, set_whole, whole
 from inference.word.nodes import new_node, schedule, touch
+from recognizers.geometry import Box, extent, overlap
 from recognizers.jit import kernel
 
 _ROUNDING = 1e-12  # a shift changes a width by this share of it

@@ -27,10 +27,11 @@ from inference.prior.sources import (
     read_tape,
 )
 from inference.tables import Record
-from inference.word.geometry import box_at, extent
+from inference.word.geometry import box_at
 from inference.word.items import is_discrete
 from inference.word.ledger import observe, set_density
 from inference.word.memory import add_real, fail, real, set_real, set_whole, whole
+from recognizers.geometry import extent
 from recognizers.jit import kernel
 
 _CAPPED_UNIFORM = -0.5 * math.log(12)

@@ -21,9 +21,10 @@ from inference.search.pulling import CLOSE, fit_of, pull, record_aims
 from inference.search.tidying import tidy
 from inference.search.unknowns import ALL, UNSHARED, WITH_OTHERS, nearest_loop
 from inference.tables import Record
-from inference.word.geometry import box_at, candidate_box, extent
+from inference.word.geometry import box_at, candidate_box
 from inference.word.memory import length_of, real, set_whole, whole
 from inference.word.nodes import is_alive, roster
+from recognizers.geometry import extent
 from recognizers.jit import kernel
 
 _STRAIN = 4.0  # what a pull may cost the prior before more values are freed

@@ -6,10 +6,11 @@ import numpy as np
 
 from inference import offsets as at
 from inference.machine import Machine
-from inference.word.geometry import Box, area, box_at, candidate_box, centre, common, extent, overlap
+from inference.word.geometry import box_at, candidate_box
 from inference.word.grid import find_overlapping
 from inference.word.memory import element, length_of, real, set_whole, whole
 from inference.word.nodes import roster
+from recognizers.geometry import Box, area, centre, common, extent, overlap
 from recognizers.jit import entry, kernel
 from recognizers.reference import by_reference
 

@@ -8,9 +8,10 @@ from inference.machine import Machine
 from inference.moves.birth import is_driven, places_for
 from inference.search.matching import separation
 from inference.tables import Record
-from inference.word.geometry import Box, box_at, centre
+from inference.word.geometry import box_at
 from inference.word.items import item_at, item_count, lines_of, shape_of
 from inference.word.memory import whole
+from recognizers.geometry import Box, centre
 from recognizers.jit import kernel
 
 

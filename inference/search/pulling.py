@@ -12,10 +12,11 @@ from inference.moves.step import nudge
 from inference.prior.propagation import abandon, begin_edit, propagate
 from inference.search.equations import solve
 from inference.search.unknowns import gather_unknowns
-from inference.word.geometry import box_at, candidate_box, overlap
+from inference.word.geometry import box_at, candidate_box
 from inference.word.items import is_discrete, item_at
 from inference.word.memory import real, set_whole, whole
 from inference.word.nodes import is_alive
+from recognizers.geometry import overlap
 from recognizers.jit import kernel
 
 CLOSE = 0.8  # the overlap at which a terminal has arrived

@@ -9,10 +9,11 @@ from inference.search.attempts import attempt
 from inference.search.matching import (
     is_explained,
 )
-from inference.word.geometry import area, box_at, candidate_box, common
+from inference.word.geometry import box_at, candidate_box
 from inference.word.ledger import score
 from inference.word.memory import commit, copy_cells, whole
 from inference.word.nodes import is_alive, symbol_of
+from recognizers.geometry import area, common
 from recognizers.jit import kernel
 
 _GOOD_ENOUGH = 0.6  # the share of a candidate's evidence at which no other edit is tried

@@ -11,11 +11,12 @@ from inference.search.matching import is_explained, match_of, separation, termin
 from inference.search.pulling import stage_step
 from inference.search.tidying import keep_if_better
 from inference.search.unknowns import ALL, gather_unknowns
-from inference.word.geometry import box_at, candidate_box, centre
+from inference.word.geometry import box_at, candidate_box
 from inference.word.items import is_discrete, lines_of
 from inference.word.ledger import score
 from inference.word.memory import commit, element, length_of, real, set_whole, whole
 from inference.word.nodes import is_alive, roster
+from recognizers.geometry import centre
 from recognizers.jit import kernel
 
 _DRAWS = 30  # tries at finding a candidate or a terminal that is out of place

@@ -1,10 +1,9 @@
-"""Boxes, as left, top, right, bottom."""
+"""Reading the boxes of nodes and candidates."""
 
 from inference.machine import Machine
 from inference.word.memory import real
+from recognizers.geometry import Box
 from recognizers.jit import kernel
-
-Box = tuple[float, float, float, float]
 
 
 @kernel
@@ -16,30 +15,3 @@ def box_at(m: Machine, address: int) -> Box:
 def candidate_box(m: Machine, number: int) -> Box:
     candidate = m.candidates[number]
     return candidate.left, candidate.top, candidate.right, candidate.bottom
-
-
-@kernel
-def common(one: Box, other: Box) -> Box:
-    return max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3])
-
-
-@kernel
-def area(box: Box) -> float:
-    return max(box[2] - box[0], 0.0) * max(box[3] - box[1], 0.0)
-
-
-@kernel
-def overlap(one: Box, other: Box) -> float:
-    """Intersection over union."""
-    shared = area(common(one, other))
-    return shared / (area(one) + area(other) - shared)
-
-
-@kernel
-def centre(box: Box, axis: int) -> float:
-    return (box[axis] + box[axis + 2]) / 2
-
-
-@kernel
-def extent(box: Box, axis: int) -> float:
-    return box[axis + 2] - box[axis]

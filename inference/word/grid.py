@@ -4,9 +4,10 @@ import math
 
 from inference import offsets as at
 from inference.machine import Machine
-from inference.word.geometry import Box, area, box_at, common
+from inference.word.geometry import box_at
 from inference.word.memory import allocate, append, element, length_of, remove, retire, set_whole, whole
 from inference.word.nodes import roster
+from recognizers.geometry import Box, area, common
 from recognizers.jit import kernel
 
 Squares = tuple[int, int, int, int]

@@ -3,11 +3,12 @@
 from inference import codes
 from inference import offsets as at
 from inference.machine import Machine
-from inference.word.geometry import box_at, common
+from inference.word.geometry import box_at
 from inference.word.grid import enter, find_overlapping, fit_grid, leave, squares_under
 from inference.word.memory import add_real, fail, length_of, real, set_real, set_whole, whole
 from inference.word.nodes import is_alive, roster, symbol_of, touch
 from recognizers.evidence.boxes import box_appearance, box_evidence, shared_evidence
+from recognizers.geometry import common
 from recognizers.jit import kernel
 
 

@@ -4,10 +4,9 @@ import numpy as np
 
 from recognizers.evidence.haar.boxes import haar_evidence
 from recognizers.evidence.scene import BOTTOM, EVIDENCE, LEFT, NO_OWNER, RIGHT, TOP, Scene
+from recognizers.geometry import Box, area, overlap
 from recognizers.jit import entry, kernel
 from recognizers.reference import by_reference
-
-Box = tuple[float, float, float, float]
 
 _LEAST_OVERLAP = 0.2  # a box that overlaps a sighting less gains nothing from it
 
@@ -32,7 +31,7 @@ def box_evidence(scene: Scene, terminal: int, left: float, top: float, right: fl
     if end > first:
         best = -np.inf
         for number in range(first, end):
-            common = overlap(scene.matches, number, box)
+            common = overlap_with_row(scene.matches, number, box)
             if common > 0:
                 best = max(best, common * scene.matches[number, EVIDENCE])
         total += best if best > -np.inf else 0.0
@@ -47,7 +46,7 @@ def shared_evidence(
     if terminal < len(scene.additive) and scene.additive[terminal]:
         return max(box_evidence(scene, terminal, part[0], part[1], part[2], part[3]), 0.0)
     # A detector's evidence is for one object: two boxes that share half of it are claiming the same one.
-    return max(evidence, 0.0) * min(_area(part) / _area(box) * (2 if is_repeat else 1), 1.0)
+    return max(evidence, 0.0) * min(area(part) / area(box) * (2 if is_repeat else 1), 1.0)
 
 
 @kernel
@@ -77,26 +76,23 @@ def score_boxes(scene: Scene, boxes: np.ndarray) -> None:
 
 
 @kernel
-def overlap(boxes: np.ndarray, number: int, box: Box) -> float:
+def overlap_with_row(boxes: np.ndarray, number: int, box: Box) -> float:
     """Intersection over union of a box and one row of candidates."""
-    other = (boxes[number, LEFT], boxes[number, TOP], boxes[number, RIGHT], boxes[number, BOTTOM])
-    across = min(box[2], other[2]) - max(box[0], other[0])
-    down = min(box[3], other[3]) - max(box[1], other[1])
-    if across <= 0 or down <= 0:
-        return 0.0
-    return across * down / (_area(box) + _area(other) - across * down)
+    return overlap(
+        box, (boxes[number, LEFT], boxes[number, TOP], boxes[number, RIGHT], boxes[number, BOTTOM])
+    )
 
 
 @kernel
 def _sighted(scene: Scene, layer: np.record, box: Box, inside: float) -> float:
     """A detector's evidence: the layer's mean, rising to a sighting's own as the box comes to fit it."""
-    mean = inside / (_area(box) * layer.x_scale * layer.y_scale)
+    mean = inside / (area(box) * layer.x_scale * layer.y_scale)
     column = int(_within((box[0] + box[2]) / 2 * layer.x_scale, layer.columns - 1))
     row = int(_within((box[1] + box[3]) / 2 * layer.y_scale, layer.rows - 1))
     owner = scene.owners[layer.owners + row * layer.columns + column]
     if owner == NO_OWNER:
         return mean
-    fit = max(overlap(scene.sightings, owner, box) - _LEAST_OVERLAP, 0.0) / (1 - _LEAST_OVERLAP)
+    fit = max(overlap_with_row(scene.sightings, owner, box) - _LEAST_OVERLAP, 0.0) / (1 - _LEAST_OVERLAP)
     return mean + max(scene.sightings[owner, EVIDENCE] - mean, 0.0) * fit * fit * (3 - 2 * fit)
 
 
@@ -135,8 +131,3 @@ def _within(place: float, limit: int) -> float:
 @kernel
 def _between(first: float, second: float, share: float) -> float:
     return first + (second - first) * share
-
-
-@kernel
-def _area(box: Box) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])

@@ -3,10 +3,11 @@
 import numpy as np
 from attrs import frozen
 
-from recognizers.evidence.boxes import overlap
+from recognizers.evidence.boxes import overlap_with_row
 from recognizers.evidence.layers import Layer
 from recognizers.evidence.layout import CENTRE, INSIDE, SIDES
 from recognizers.evidence.scene import BOTTOM, EVIDENCE, LEFT, NO_OWNER, RIGHT, TOP
+from recognizers.geometry import Box
 from recognizers.jit import entry, kernel
 
 _FAINTEST = -1.5  # log-odds of the weakest centre that is looked at
@@ -59,10 +60,10 @@ def _collect(maps: np.ndarray, peaks: np.ndarray, boxes: np.ndarray, owners: np.
         row, column = peaks[number, 0], peaks[number, 1]
         box = _box_at(maps, row, column)
         owner = owners[row, column]
-        if owner != NO_OWNER and overlap(boxes, owner, box) > _SAME_THING:
+        if owner != NO_OWNER and overlap_with_row(boxes, owner, box) > _SAME_THING:
             continue
         box = _trimmed(maps[INSIDE], _followed(maps[INSIDE], _voted(maps, _voted(maps, box))))
-        if owner != NO_OWNER and overlap(boxes, owner, box) > _SAME_THING:
+        if owner != NO_OWNER and overlap_with_row(boxes, owner, box) > _SAME_THING:
             continue
         found = boxes[count]
         found[LEFT], found[TOP] = max(box[0], 0.0), max(box[1], 0.0)
@@ -77,9 +78,6 @@ def _collect(maps: np.ndarray, peaks: np.ndarray, boxes: np.ndarray, owners: np.
                     owners[y, x] = count
         count += 1
     return count
-
-
-Box = tuple[float, float, float, float]
 
 
 @kernel
